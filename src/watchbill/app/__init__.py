@@ -1,0 +1,1 @@
+"""What joins two features, and the daemon's background loops."""

@@ -1,0 +1,1 @@
+"""Neutral types, which every other package speaks."""

@@ -1,0 +1,107 @@
+"""A live session as the command line, the API and the dashboard see it."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class State(StrEnum):
+    STARTING = "starting"
+    WORKING = "working"
+    PLANNING = "planning"
+    NEEDS_INPUT = "needs_input"
+    IDLE = "idle"
+    FAILED = "failed"
+    ENDED = "ended"
+
+
+class Reason(StrEnum):
+    PERMISSION = "permission"
+    QUESTION = "question"
+    PLAN = "plan"
+    DIALOG = "dialog"
+
+
+class Context(Struct, frozen=True):
+    used_percent: float
+    tokens: int
+    window: int
+
+
+class Session(Struct, frozen=True, kw_only=True):
+    """One row of the list. `None` means unknown, and is never to be shown as zero."""
+
+    id: str
+    title: str
+    directory: str
+    state: State
+    reason: Reason | None
+    since: datetime
+    conversation_id: str | None
+    created: datetime
+    activity: str | None
+    """One line: what it is doing, asking or last said, or why it failed."""
+    unread: bool
+    repository: str | None
+    branch: str | None
+    model: str | None
+    mode: str
+    effort: str | None
+    context: Context | None
+    compactions: int
+    cost_usd: float | None
+    background_shells: int
+    subagents: int
+    theme: str | None
+    """`light` or `dark`: the background that the agent draws its screen for."""
+    warnings: tuple[str, ...]
+    last_output: str | None
+    """What an ended session left on its screen."""
+
+
+class Evidence(Struct, frozen=True):
+    sequence: int
+    at: datetime
+    source: str
+    summary: str
+    state: State
+    """The session's state once this was taken into account."""
+
+
+class Explanation(Struct, frozen=True):
+    session: Session
+    cause: str
+    """The signal that brought the session into its present state."""
+    evidence: list[Evidence]
+    """The latest signals, oldest first."""
+
+
+class Launch(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    directory: str
+    prompt: str | None = None
+    title: str | None = None
+    model: str | None = None
+    mode: str | None = None
+    effort: str | None = None
+    arguments: tuple[str, ...] = ()
+    environment: dict[str, str] | None = None
+    """The launching command's variables. Without them, a fresh login shell's are used."""
+
+
+def urgency(session: Session) -> tuple[int, float]:
+    """A sort key that puts first whoever needs a person most."""
+    waited = session.since.timestamp()
+    match session.state:
+        case State.NEEDS_INPUT:
+            return 0, waited
+        case State.FAILED:
+            return 1, waited
+        case State.IDLE if session.unread:
+            return 2, waited
+        case State.WORKING | State.PLANNING | State.STARTING:
+            return 3, waited
+        case State.IDLE:
+            return 4, -waited
+        case State.ENDED:
+            return 5, -waited

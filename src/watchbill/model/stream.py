@@ -1,0 +1,23 @@
+"""Messages of the event stream. Each carries whole objects, so a client never patches."""
+
+from msgspec import Struct
+
+from watchbill.model.session import Session
+
+
+class Snapshot(Struct, frozen=True, tag="snapshot"):
+    """The first message on every connection."""
+
+    build: str
+    """Differs between installations, so that an open page knows to reload."""
+    notice: str | None
+    """A standing banner, such as the demo's."""
+    sessions: list[Session]
+
+
+class Changed(Struct, frozen=True, tag="changed"):
+    sessions: list[Session]
+    removed: list[str]
+
+
+Message = Snapshot | Changed

@@ -1,0 +1,1 @@
+"""The daemon's HTTP face: access, routes, the event stream and the terminal bridge."""

@@ -1,0 +1,1 @@
+"""Live sessions: their spool, state, store and terminals."""

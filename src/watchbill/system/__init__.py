@@ -1,0 +1,1 @@
+"""One home each for tmux, git, processes, SQLite, files and configuration."""
