@@ -1,0 +1,116 @@
+"""What Claude Code sent to the model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+Json = dict[str, Any]
+
+# Claude Code adds these to the user's side of the conversation, but nobody typed them.
+_INJECTED = ("<system-reminder>", "[Request interrupted by user", "<available-deferred-tools>")
+
+
+@dataclass(frozen=True)
+class Result:
+    """A tool call, and what the model was told came of it."""
+
+    tool: str
+    input: Json
+    text: str
+    is_error: bool
+
+
+@dataclass(frozen=True, repr=False)
+class Request:
+    body: Json
+    headers: Mapping[str, str]
+    """Names are in lower case."""
+
+    def __repr__(self) -> str:
+        sender = "subagent" if self.subagent else "agent"
+        after = "".join(f", after {result.tool}" for result in self.results)
+        return f"<Request from the {sender}: {self.prompt[:80]!r}{after}>"
+
+    @property
+    def session(self) -> str | None:
+        """The conversation's id."""
+        return self.headers.get("x-claude-code-session-id")
+
+    @property
+    def subagent(self) -> str | None:
+        """The subagent's id, or None for the main agent."""
+        return self.headers.get("x-claude-code-agent-id")
+
+    @property
+    def model(self) -> str:
+        return str(self.body.get("model", ""))
+
+    @property
+    def tools(self) -> list[str]:
+        """The names of the tools on offer."""
+        return [tool.get("name", "") for tool in self.body.get("tools") or ()]
+
+    @property
+    def system(self) -> str:
+        return _text(self.body.get("system"))
+
+    @property
+    def text(self) -> str:
+        """All that the model could read: system prompt, messages and tool results."""
+        return "\n".join([self.system, *(_text(each["content"]) for each in self._messages)])
+
+    @cached_property
+    def prompts(self) -> list[str]:
+        """Every prompt so far, oldest first."""
+        return [
+            block["text"]
+            for block in self._blocks("user")
+            if block["type"] == "text" and not block["text"].lstrip().startswith(_INJECTED)
+        ]
+
+    @property
+    def prompt(self) -> str:
+        """The latest prompt. A subagent's is the task it was given."""
+        return self.prompts[-1] if self.prompts else ""
+
+    @property
+    def replies(self) -> int:
+        """How many times the model has already spoken in this conversation."""
+        return sum(message["role"] == "assistant" for message in self._messages)
+
+    @cached_property
+    def results(self) -> list[Result]:
+        """The results of the calls in the model's last reply, in the order of the calls."""
+        spoken = [message for message in self._messages if message["role"] == "assistant"]
+        calls = _as_blocks(spoken[-1]["content"]) if spoken else []
+        outcomes = {block.get("tool_use_id"): block for block in self._blocks("user")}
+        return [
+            Result(call["name"], call["input"], _text([outcome]), bool(outcome.get("is_error")))
+            for call in calls
+            if call["type"] == "tool_use" and (outcome := outcomes.get(call["id"]))
+        ]
+
+    @property
+    def _messages(self) -> list[Json]:
+        return list(self.body["messages"])
+
+    def _blocks(self, role: str) -> list[Json]:
+        return [
+            block
+            for message in self._messages
+            if message["role"] == role
+            for block in _as_blocks(message["content"])
+        ]
+
+
+def _as_blocks(content: str | list[Json] | None) -> list[Json]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content or []
+
+
+def _text(content: str | list[Json] | None) -> str:
+    return "\n".join(
+        block["text"] if block["type"] == "text" else _text(block.get("content"))
+        for block in _as_blocks(content)
+        if block["type"] in ("text", "tool_result")
+    )

@@ -1,0 +1,30 @@
+"""Answers to what Claude Code asks for its own housekeeping, so that no script has to."""
+
+import json
+
+from watchbill.claude.scripted.requests import Request
+
+_BY_OPENING = {
+    "CRITICAL: Respond with TEXT ONLY": "<summary>The conversation so far was scripted.</summary>",
+    "[SUGGESTION MODE:": "",
+    "Describe your most recent action in 3-5 words": "Following the script",
+    "The user stepped away and is coming back": "The conversation so far was scripted.",
+}
+
+
+def answer_side_request(request: Request) -> str | None:
+    """The reply to a side request, or None if this one is part of a conversation."""
+    if request.body.get("max_tokens") == 1:
+        return "OK"
+    schema = ((request.body.get("output_config") or {}).get("format") or {}).get("schema", {})
+    if not request.tools and "title" in schema.get("properties", ()):
+        return json.dumps({"title": _title(request.prompt)})
+    for opening, answer in _BY_OPENING.items():
+        if request.prompt.startswith(opening):
+            return answer
+    return None
+
+
+def _title(prompt: str) -> str:
+    quoted = prompt.partition("<session>")[2].partition("</session>")[0] or prompt
+    return " ".join(quoted.split()[:6])[:60] or "Scripted session"

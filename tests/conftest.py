@@ -1,0 +1,117 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+from tests.support.command_line import Watchbill
+from watchbill.claude.sandbox import Sandbox
+from watchbill.claude.scripted import ScriptedModel
+
+REPOSITORY = Path(__file__).parent.parent
+INHERITED = {"PATH", "LANG", "USER", "LOGNAME", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER"}
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=["too_slow", "function_scoped_fixture"],
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def claude_binary():
+    """The pinned Claude Code, or the version that TEST_CLAUDE_VERSION names."""
+    command = [REPOSITORY / "scripts/fetch-claude", os.environ.get("TEST_CLAUDE_VERSION", "")]
+    return Path(subprocess.check_output(command, text=True).strip())
+
+
+@pytest.fixture(scope="session")
+def pinned_path(claude_binary, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bin")
+    (folder / "claude").symlink_to(claude_binary)
+    return f"{folder}:{os.environ['PATH']}"
+
+
+@pytest.fixture(scope="session")
+def outer_environment():
+    """The environment pytest was started in, for tests that must reach a package registry."""
+    return dict(os.environ)
+
+
+@pytest.fixture(autouse=True)
+def isolation(monkeypatch, tmp_path_factory, pinned_path, outer_environment):
+    """No test can reach the developer's own home, keys, tmux or Claude Code."""
+    home = tmp_path_factory.mktemp("home")
+    for name in os.environ.keys() - INHERITED:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("PATH", pinned_path)
+    monkeypatch.setenv("WATCHBILL_HOME", str(home / "watchbill"))
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel() as model:
+        yield model
+
+
+@pytest.fixture
+def sandbox(claude_binary, model):
+    with Sandbox(claude_binary, model.url) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
+def watchbill(sandbox):
+    watchbill = Watchbill(sandbox)
+    yield watchbill
+    watchbill.close()
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = REPOSITORY.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("The recordings and corpus in ../shared are not here.")
+    return folder
+
+
+# Not for the whole session: while Playwright runs, `asyncio.run` fails in the same thread.
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    from playwright.sync_api import expect, sync_playwright
+
+    names = ("chromium", "chromium-browser", "/Applications/Chromium.app/Contents/MacOS/Chromium")
+    executable = next(filter(None, map(shutil.which, names)), None)
+    if executable is None:
+        pytest.fail("Chromium is not installed. scripts/test installs it.")
+    expect.set_options(timeout=45_000)
+    environment = {"HOME": str(tmp_path_factory.mktemp("chromium")), "PATH": os.environ["PATH"]}
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=executable, env=environment)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A fresh page. An uncaught error in it fails the test."""
+    context = browser.new_context(viewport={"width": 1440, "height": 900})
+    context.set_default_timeout(45_000)
+    errors = []
+    context.on("weberror", lambda failure: errors.append(failure.error))
+    yield context.new_page()
+    context.close()
+    assert errors == []
+
+
+@pytest.fixture
+def dashboard(watchbill, page):
+    """The page, signed in to the sandbox's daemon."""
+    page.goto(watchbill.json("open")["url"])
+    return page
