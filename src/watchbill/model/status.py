@@ -1,0 +1,82 @@
+"""All that is known of one live session: the verdict, and the facts it is drawn from."""
+
+from msgspec import Struct
+
+from watchbill.model.request import Request
+from watchbill.model.session import Context, Reason, State
+from watchbill.model.signals import Phase, RateLimit
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    """Times are seconds since the epoch. `None` means unknown."""
+
+    # The verdict, drawn afresh from the facts after every signal.
+    state: State = State.STARTING
+    reason: Reason | None = None
+    since: float = 0.0
+    cause: str = "launched"
+    activity: str | None = None
+    unread: bool = False
+    wake_at: float | None = None
+    """When silence would change the verdict, so that a `Tick` is due."""
+
+    # The process.
+    launched_at: float = 0.0
+    dialog: str | None = None
+    ready: bool = False
+    """It got past start-up."""
+    stopping: bool = False
+    exited: bool = False
+    exit_code: int | None = None
+    last_output: str | None = None
+    gap: str | None = None
+
+    # The conversation.
+    conversation_id: str | None = None
+    switched_at: float = 0.0
+    leaving: bool = False
+    transcript_path: str | None = None
+    directory: str | None = None
+    title: str | None = None
+    mode: str | None = None
+    compactions: int = 0
+    compacted_at: float = 0.0
+
+    # The gauges.
+    model: str | None = None
+    effort: str | None = None
+    context: Context | None = None
+    rate_limits: tuple[RateLimit, ...] = ()
+    cost_usd: float | None = None
+    """Spent in this session, over all its conversations and launches."""
+    cost_reading: float | None = 0.0
+    """The agent's own total when it was last added to `cost_usd`."""
+    gauges_at: float = 0.0
+
+    # The work, as hooks tell it.
+    hooks_heard: bool = False
+    turn_open: bool = False
+    turn_at: float = 0.0
+    """The time of the newest evidence on whether the turn is open."""
+    only_compacting: bool = False
+    requests: tuple[Request, ...] = ()
+    tool_asks: Reason = Reason.PERMISSION
+    agents: tuple[str, ...] = ()
+    background_agents: tuple[str, ...] = ()
+    """Those of `agents` that outlive the turn."""
+    background_shells: int = 0
+    handover_until: float | None = None
+    """A background subagent has finished, and the main agent should wake by then."""
+    failure: str | None = None
+    doing: str | None = None
+    said: str | None = None
+    unseen_reply: bool = False
+
+    # The work, as the agent's own process tells it.
+    phase: Phase = Phase.UNKNOWN
+    phase_at: float = 0.0
+    waiting_for: Reason | None = None
+
+    @property
+    def subagents(self) -> int:
+        return len(self.agents)
