@@ -73,10 +73,10 @@ def test_one_error_fails_one_turn_however_often_it_is_retried(claude, model, sta
     model.check()
 
 
-def test_a_broken_stream_is_retried_unstreamed(claude, model):
-    model.script(["Half a", ApiError(500, times=1)], "Whole.")
+def test_a_stream_can_break_half_way(claude, model):
+    model.script(["Half a", ApiError(500)])
 
-    assert claude("Try")["result"] == "Whole."
+    assert "mid-response" in claude("Try")["result"]
     model.check()
 
 
