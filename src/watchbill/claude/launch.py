@@ -1,0 +1,111 @@
+"""The command line of an interactive Claude Code."""
+
+import glob
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from watchbill.model.errors import InvalidInputError
+
+DEFAULT_MODE = "default"
+BYPASS_MODE = "bypassPermissions"
+MODES = (DEFAULT_MODE, "plan", "acceptEdits", "auto", "dontAsk", BYPASS_MODE)
+EFFORTS = ("low", "medium", "high", "xhigh", "max")
+
+_MODE_SPELLINGS = {mode.lower(): mode for mode in MODES} | {
+    "manual": DEFAULT_MODE,
+    "bypass": BYPASS_MODE,
+}
+_BYPASS_FLAG = "--dangerously-skip-permissions"
+_NOT_INTERACTIVE = {"-p", "--print", "--bg", "--background", "--tmux"}
+
+# These choose where the first start begins. Repeated on a resume, they would leave it.
+_STARTING_OPTIONS = {"-r", "--resume", "--session-id", "--from-pr", "-w", "--worktree"}
+_STARTING_FLAGS = {"-c", "--continue", "--fork-session"}
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    mode: str
+    model: str | None = None
+    title: str | None = None
+    effort: str | None = None
+    prompt: str | None = None
+    resume: str | None = None
+    """The conversation to continue."""
+    arguments: tuple[str, ...] = ()
+
+
+def choose_mode(mode: str | None, arguments: Sequence[str]) -> str:
+    """The mode asked for, by name or among the user's own arguments."""
+    if _BYPASS_FLAG in arguments:
+        return BYPASS_MODE
+    asked = option_value(arguments, "--permission-mode") or mode or DEFAULT_MODE
+    if known := _MODE_SPELLINGS.get(asked.lower().replace("-", "").replace("_", "")):
+        return known
+    raise InvalidInputError(f"There is no mode {asked!r}. Choose from {', '.join(MODES)}.")
+
+
+def check_effort(effort: str | None) -> None:
+    if effort and effort not in EFFORTS:
+        raise InvalidInputError(f"There is no effort {effort!r}. Choose from {', '.join(EFFORTS)}.")
+
+
+def check_interactive(arguments: Sequence[str]) -> None:
+    if refused := _NOT_INTERACTIVE.intersection(arguments):
+        raise InvalidInputError(
+            f"{min(refused)} takes Claude Code out of the session's terminal. Leave it out."
+        )
+
+
+def option_value(arguments: Sequence[str], name: str) -> str | None:
+    """The last value given to `name`, as `--name value` or `--name=value`."""
+    value = None
+    for argument, following in zip(arguments, [*arguments[1:], None], strict=False):
+        if argument == name:
+            value = following
+        elif argument.startswith(f"{name}="):
+            value = argument.partition("=")[2]
+    return value
+
+
+def for_later_starts(arguments: Sequence[str]) -> tuple[str, ...]:
+    """The user's own arguments, less those that are spent once a conversation exists."""
+    kept = _without_options(arguments, _STARTING_OPTIONS | {"-n", "--name"})
+    if kept and not kept[0].startswith("-"):
+        kept = kept[1:]  # A bare first word is a first prompt.
+    return tuple(argument for argument in kept if argument not in _STARTING_FLAGS)
+
+
+def build_command(binary: Path, settings_file: Path, options: Options) -> list[str]:
+    # With no mode given, Claude Code starts in its configured one, which may be auto.
+    named = {
+        "--settings": str(settings_file),
+        "--permission-mode": options.mode,
+        "--model": options.model,
+        "--effort": options.effort,
+        "--name": options.title,
+        "--resume": options.resume,
+    }
+    command = [str(binary), *(f"{name}={value}" for name, value in named.items() if value)]
+    command += _without_options(options.arguments, {"--settings", "--permission-mode"})
+    if options.prompt:
+        # Even after `--`, a lone word such as "update" would run the subcommand of that name.
+        command += ["--", options.prompt if " " in options.prompt else f"{options.prompt} "]
+    return command
+
+
+def has_transcript(config_directory: Path, conversation_id: str) -> bool:
+    """There is none before the first prompt, and resuming without one fails."""
+    return any((config_directory / "projects").glob(f"*/{glob.escape(conversation_id)}.jsonl"))
+
+
+def _without_options(arguments: Sequence[str], names: Collection[str]) -> list[str]:
+    kept: list[str] = []
+    expects_value = False
+    for argument in arguments:
+        is_value = expects_value and not argument.startswith("-")
+        expects_value = argument in names
+        if not is_value and argument.partition("=")[0] not in names:
+            kept.append(argument)
+    return kept

@@ -1,0 +1,127 @@
+"""Checking a launch and working out its command. Blocking, so the daemon runs it in a thread."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from watchbill.claude import environment as variables
+from watchbill.claude import launch, settings
+from watchbill.claude.abilities import Abilities
+from watchbill.claude.binary import find_binary
+from watchbill.claude.hook_events import WANTED_EVENTS
+from watchbill.claude.versions import classify, installed_version, observed_versions
+from watchbill.model.errors import InvalidInputError
+from watchbill.model.session import Launch
+from watchbill.sessions.record import Setup
+from watchbill.sessions.spool import Channel, Spool
+from watchbill.system import tmux
+from watchbill.system.home import HOME_VARIABLE, Home
+from watchbill.system.login_shell import inherited_environment, login_environment
+
+SESSION_VARIABLE = "WATCHBILL_SESSION"
+LONGEST_TITLE = 200
+
+# The prompt is one argument of the command, and Linux allows an argument 128 KiB.
+LONGEST_PROMPT = 120_000
+
+
+class Prepared(Struct, frozen=True):
+    binary: Path
+    settings: settings.Settings
+    environment: dict[str, str]
+    warnings: tuple[str, ...]
+
+
+def clean_title(title: str) -> str:
+    cleaned = " ".join(title.split())
+    if not cleaned or len(cleaned) > LONGEST_TITLE:
+        raise InvalidInputError(f"A title needs 1 to {LONGEST_TITLE} characters.")
+    if any(character < " " or "\x7f" <= character <= "\x9f" for character in cleaned):
+        raise InvalidInputError("A title cannot hold control characters.")
+    return cleaned
+
+
+def check_launch(request: Launch) -> None:
+    texts = (request.directory, request.prompt or "", request.model or "", *request.arguments)
+    if any("\0" in text for text in texts):
+        raise InvalidInputError("A folder, prompt, model or argument cannot hold a NUL character.")
+    if len((request.prompt or "").encode(errors="replace")) > LONGEST_PROMPT:
+        raise InvalidInputError(
+            f"A first prompt may be {LONGEST_PROMPT:,} bytes. Put it in a file and name that."
+        )
+    launch.choose_mode(request.mode, request.arguments)
+    launch.check_effort(request.effort)
+    launch.check_interactive(request.arguments)
+    existing_directory(request.directory)
+
+
+def existing_directory(name: str) -> Path:
+    path = os.path.expanduser(name)
+    if not os.path.isabs(path):
+        raise InvalidInputError(f"Give the folder's full path, not {name!r}.")
+    if not os.path.exists(path):
+        raise InvalidInputError(f"The folder {path} does not exist.")
+    if not os.path.isdir(path):
+        raise InvalidInputError(f"{path} is a file, not a folder.")
+    if not os.access(path, os.R_OK | os.X_OK):
+        raise InvalidInputError(f"You do not have permission to enter {path}.")
+    return Path(path).resolve()
+
+
+def launch_environment(given: Mapping[str, str] | None) -> dict[str, str]:
+    """The launching command's variables, or else a login shell's."""
+    ours = (HOME_VARIABLE, variables.BINARY_VARIABLE)
+    if given is not None:
+        return _own_values(*ours) | dict(given)
+    start = inherited_environment() | _own_values(*ours, variables.CONFIG_VARIABLE)
+    return login_environment(start)
+
+
+def first_setup(request: Launch, environment: Mapping[str, str]) -> Setup:
+    directory = existing_directory(request.directory)
+    return Setup(
+        directory=str(directory),
+        mode=launch.choose_mode(request.mode, request.arguments),
+        model=request.model or None,
+        effort=request.effort or None,
+        arguments=request.arguments,
+        config_directory=str(directory / variables.config_directory(environment)),
+        config_is_chosen=variables.chosen_config_directory(environment) is not None,
+    )
+
+
+def prepare(home: Home, session_id: str, setup: Setup, given: Mapping[str, str]) -> Prepared:
+    directory = existing_directory(setup.directory)
+    chosen = setup.config_directory if setup.config_is_chosen else None
+    environment = variables.with_config_directory(variables.interactive_environment(given), chosen)
+    own = settings.given_settings(setup.arguments, directory)
+    stored = settings.stored_settings(setup.arguments, directory, Path(setup.config_directory))
+
+    tmux.installed_version()
+    binary = find_binary(environment)
+    version = installed_version(binary, environment)
+    abilities = Abilities(binary, version, environment, home.folder() / "abilities.json")
+    warnings = [
+        classify(version, observed_versions()).warning,
+        settings.silenced_hooks_warning(own, stored),
+    ]
+    # A warning only: a gateway may serve models that Claude Code has never heard of.
+    if setup.model and not abilities.knows_model(setup.model):
+        warnings.append(f"Claude Code does not know the model {setup.model!r}. Check its spelling.")
+
+    spool = Spool(home, session_id)
+    merged = settings.session_settings(
+        own,
+        stored,
+        abilities.known_events(WANTED_EVENTS),
+        spool.command(Channel.HOOK),
+        spool.command(Channel.STATUS),
+    )
+    environment[SESSION_VARIABLE] = session_id
+    return Prepared(binary, merged, environment, tuple(filter(None, warnings)))
+
+
+def _own_values(*names: str) -> dict[str, str]:
+    return {name: os.environ[name] for name in names if name in os.environ}

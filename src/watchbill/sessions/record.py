@@ -1,0 +1,90 @@
+"""What is stored about a session, and how it is shown."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec import Struct
+
+from watchbill.claude.launch import BYPASS_MODE
+from watchbill.model.session import Session
+from watchbill.model.signals import Signal
+from watchbill.model.status import Status
+from watchbill.system.git import Checkout
+
+_BYPASS_WARNING = "Permissions are bypassed: this session runs any command without asking."
+
+
+class Setup(Struct, frozen=True, kw_only=True):
+    """What it takes to start a session again. The environment is left out on purpose."""
+
+    directory: str
+    mode: str
+    model: str | None = None
+    effort: str | None = None
+    arguments: tuple[str, ...] = ()
+    config_directory: str
+    config_is_chosen: bool = False
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    """Stored whole as JSON, so a new field needs a default."""
+
+    id: str
+    created: float
+    setup: Setup
+    status: Status
+    title: str | None = None
+    """The title given through Watchbill, until the session is renamed from inside."""
+    running: bool = False
+    warnings: tuple[str, ...] = ()
+    sequence: int = 0
+    spool_offset: int = 0
+    session_file_stamp: int = 0
+
+
+class Observation(Struct, frozen=True):
+    signal: Signal
+    at: float
+    source: str
+
+
+class Surroundings(Struct, frozen=True):
+    checkout: Checkout | None = None
+    theme: str | None = None
+
+
+def working_directory(record: Record) -> Path:
+    return Path(record.status.directory or record.setup.directory)
+
+
+def present(record: Record, surroundings: Surroundings) -> Session:
+    status, setup, checkout = record.status, record.setup, surroundings.checkout
+    mode = status.mode or setup.mode
+    warnings = [*record.warnings, *([status.gap] if status.gap else [])]
+    if BYPASS_MODE in (mode, setup.mode):
+        warnings.insert(0, _BYPASS_WARNING)
+    return Session(
+        id=record.id,
+        title=record.title or status.title or Path(setup.directory).name or setup.directory,
+        directory=status.directory or setup.directory,
+        state=status.state,
+        reason=status.reason,
+        since=datetime.fromtimestamp(status.since, UTC),
+        conversation_id=status.conversation_id,
+        created=datetime.fromtimestamp(record.created, UTC),
+        activity=status.activity,
+        unread=status.unread,
+        repository=checkout.repository if checkout else None,
+        branch=checkout.branch if checkout else None,
+        model=status.model or setup.model,
+        mode=mode,
+        effort=status.effort or setup.effort,
+        context=status.context,
+        compactions=status.compactions,
+        cost_usd=status.cost_usd,
+        background_shells=status.background_shells,
+        subagents=status.subagents,
+        theme=surroundings.theme,
+        warnings=tuple(warnings),
+        last_output=status.last_output,
+    )

@@ -1,0 +1,97 @@
+"""Every session's record: the one place where observations change state."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from watchbill.claude.theme import theme_family
+from watchbill.model.errors import InvalidInputError, NotFoundError
+from watchbill.model.session import Session
+from watchbill.sessions.changes import Changes
+from watchbill.sessions.record import (
+    Observation,
+    Record,
+    Surroundings,
+    present,
+    working_directory,
+)
+from watchbill.sessions.state import advance
+from watchbill.sessions.store import Event, Store
+from watchbill.system.git import describe_checkout
+
+
+class Roster:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.changes = Changes()
+        self.records = {record.id: record for record in store.records()}
+        self.sessions: dict[str, Session] = {}
+        self._surroundings: dict[str, Surroundings] = {}
+        self.look_around(self.records.values())
+
+    def find(self, reference: str) -> Record:
+        """By id, then by title, then by the start of an id or of a conversation's id."""
+        if reference in self.records:
+            return self.records[reference]
+        sessions = self.sessions.values()
+        folded = reference.casefold()
+        matches = (
+            [each for each in sessions if each.title == reference]
+            or [each for each in sessions if each.title.casefold() == folded]
+            or [each for each in sessions if each.id.startswith(folded)]
+            or [each for each in sessions if (each.conversation_id or "").startswith(folded)]
+        )
+        if not reference or not matches:
+            raise NotFoundError(f"No session matches {reference!r}. `watchbill ls` lists them.")
+        if len(matches) > 1:
+            ids = ", ".join(each.id for each in matches)
+            raise InvalidInputError(f"{reference!r} matches several sessions ({ids}). Use an id.")
+        return self.records[matches[0].id]
+
+    def save(self, record: Record, observations: Iterable[Observation] = ()) -> Session:
+        """Apply `observations` to `record` and store it. If storing fails, nothing has changed."""
+        status, title, events = record.status, record.title, []
+        for sequence, observation in enumerate(observations, record.sequence + 1):
+            before, status = status, advance(status, observation.signal, observation.at)
+            if before.title and status.title not in (None, before.title):
+                title = None
+            events.append(Event(sequence, observation, status.state))
+        record = replace(record, status=status, title=title, sequence=record.sequence + len(events))
+        self.store.save(record, events)
+
+        earlier = self.records.get(record.id)
+        self.records[record.id] = record
+        if earlier is None or _may_have_moved(earlier, record):
+            self.look_around([record])
+        else:
+            self._publish(record)
+        return self.sessions[record.id]
+
+    def remove(self, session_id: str) -> None:
+        self.store.delete(session_id)
+        del self.records[session_id], self.sessions[session_id], self._surroundings[session_id]
+        self.changes.publish(session_id, None)
+
+    def look_around(self, records: Iterable[Record]) -> None:
+        """Refresh what no signal reports: the branch and the theme."""
+        themes: dict[str, str | None] = {}
+        for record in records:
+            config = record.setup.config_directory
+            if config not in themes:
+                themes[config] = theme_family(Path(config))
+            checkout = describe_checkout(working_directory(record))
+            self._surroundings[record.id] = Surroundings(checkout, themes[config])
+            self._publish(record)
+
+    def _publish(self, record: Record) -> None:
+        session = present(record, self._surroundings[record.id])
+        if session != self.sessions.get(record.id):
+            self.sessions[record.id] = session
+            self.changes.publish(record.id, session)
+
+
+def _may_have_moved(earlier: Record, later: Record) -> bool:
+    return earlier.status.directory != later.status.directory or (
+        earlier.status.turn_open and not later.status.turn_open
+    )

@@ -1,0 +1,92 @@
+"""Turning what a session leaves on disk into observations."""
+
+import heapq
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import psutil
+
+from watchbill.claude.hook_events import interpret_hook
+from watchbill.claude.interrupts import find_interrupt
+from watchbill.claude.session_file import interpret_session_file, session_file_path
+from watchbill.claude.status_line import interpret_status_line
+from watchbill.model.signals import Gap, Signal
+from watchbill.sessions.record import Observation
+from watchbill.sessions.spool import CAPACITY, LARGEST_EVENT, Channel, Entry
+from watchbill.system import processes
+
+WATCHBILL = "watchbill"
+PROCESS = "process"
+SCREEN = "screen"
+
+_SOURCE_OF = {Channel.HOOK: "hook", Channel.STATUS: "status line"}
+
+
+def now(signal: Signal, source: str = WATCHBILL) -> Observation:
+    return Observation(signal, time.time(), source)
+
+
+def from_spool(entries: Iterable[Entry]) -> Iterator[Observation]:
+    for entry in entries:
+        if signal := _interpret(entry):
+            yield Observation(signal, entry.at, _SOURCE_OF[entry.channel])
+
+
+def overflow(refused: int) -> Observation:
+    limit = f"{CAPACITY // 1024**3} GiB"
+    return now(Gap(f"{refused} events were lost: the spool passed {limit} while no daemon ran."))
+
+
+def from_session_file(path: Path) -> list[Observation] | None:
+    """None if the file was caught half written, and should be read again."""
+    try:
+        reading = interpret_session_file(path.read_bytes())
+    except (OSError, ValueError):
+        return None
+    return [Observation(*reading, "session file")] if reading else []
+
+
+def from_transcript(path: Path) -> list[Observation]:
+    reading = find_interrupt(path)
+    return [Observation(*reading, "transcript")] if reading else []
+
+
+def find_session_file(
+    config_directory: Path, pane: psutil.Process, *, look_below: bool
+) -> Path | None:
+    """The pane's process may be a wrapper, with Claude Code somewhere below it."""
+    own = session_file_path(config_directory, pane.pid)
+    if own.exists():
+        return own
+    below = processes.descendants(pane) if look_below else []
+    paths = (session_file_path(config_directory, each.pid) for each in below)
+    return next((path for path in paths if path.exists()), None)
+
+
+def stamp(path: Path) -> int:
+    """A number that changes whenever the file does, and is 0 while there is none."""
+    try:
+        found = path.stat()
+    except OSError:
+        return 0
+    return found.st_mtime_ns + found.st_size
+
+
+def interleave(*streams: Iterable[Observation]) -> list[Observation]:
+    """Merge by time, keeping each stream's own order."""
+    return list(heapq.merge(*streams, key=lambda observation: observation.at))
+
+
+def _interpret(entry: Entry) -> Signal | None:
+    if entry.payload is None:
+        return Gap(f"An event was lost: it was missing or over {LARGEST_EVENT // 1024**2} MiB.")
+    try:
+        if entry.channel is Channel.HOOK:
+            return interpret_hook(entry.payload, entry.name)
+        return interpret_status_line(entry.payload)
+    except ValueError:
+        # Claude Code cuts status commands short as a matter of course, and the next says it all.
+        return (
+            Gap("An event was lost: it was cut short.") if entry.channel is Channel.HOOK else None
+        )

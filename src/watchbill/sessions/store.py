@@ -1,0 +1,103 @@
+"""The SQLite file of live sessions and of the signals that made their states."""
+
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import msgspec
+from msgspec import Struct
+
+from watchbill.model.session import Evidence, State
+from watchbill.model.signals import Signal, describe
+from watchbill.sessions.record import Observation, Record
+from watchbill.system.database import open_database, transaction
+from watchbill.system.home import Home
+
+EVENTS_KEPT = 1000
+
+_MIGRATIONS = (
+    """
+    CREATE TABLE sessions (id TEXT PRIMARY KEY, record BLOB NOT NULL);
+    CREATE TABLE events (
+        session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+        sequence INTEGER NOT NULL,
+        at REAL NOT NULL,
+        source TEXT NOT NULL,
+        signal BLOB NOT NULL,
+        state TEXT NOT NULL,
+        PRIMARY KEY (session_id, sequence)
+    );
+    CREATE TABLE directories (path TEXT PRIMARY KEY, used REAL NOT NULL);
+    """,
+)
+
+_signals: msgspec.json.Decoder[Signal] = msgspec.json.Decoder(Signal)
+
+
+class Event(Struct, frozen=True):
+    sequence: int
+    observation: Observation
+    state: State
+
+
+class Store:
+    def __init__(self, home: Home) -> None:
+        self._connection = open_database(home.folder() / "sessions.db", _MIGRATIONS)
+        # Signals quote prompts and commands, which must not outlive their rows.
+        self._connection.execute("PRAGMA secure_delete = ON")
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def records(self) -> list[Record]:
+        rows = self._connection.execute("SELECT record FROM sessions")
+        return [msgspec.json.decode(record, type=Record) for (record,) in rows]
+
+    def save(self, record: Record, events: Sequence[Event] = ()) -> None:
+        """One transaction, as the record says how much of the spool the events account for."""
+        with transaction(self._connection):
+            self._connection.execute(
+                "INSERT INTO sessions VALUES (?1, ?2) ON CONFLICT DO UPDATE SET record = ?2",
+                (record.id, msgspec.json.encode(record)),
+            )
+            self._connection.executemany(
+                "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)",
+                [(record.id, *_row(event)) for event in events],
+            )
+            self._connection.execute(
+                "DELETE FROM events WHERE session_id = ? AND sequence <= ?",
+                (record.id, record.sequence - EVENTS_KEPT),
+            )
+
+    def delete(self, session_id: str) -> None:
+        self._connection.execute("DELETE FROM sessions WHERE id = ?", (session_id,))
+        self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def evidence(self, session_id: str) -> list[Evidence]:
+        rows = self._connection.execute(
+            "SELECT sequence, at, source, signal, state FROM events"
+            " WHERE session_id = ? ORDER BY sequence",
+            (session_id,),
+        )
+        return [
+            Evidence(
+                sequence=sequence,
+                at=datetime.fromtimestamp(at, UTC),
+                source=source,
+                summary=describe(_signals.decode(signal)),
+                state=State(state),
+            )
+            for sequence, at, source, signal, state in rows
+        ]
+
+    def note_directory(self, path: str) -> None:
+        self._connection.execute("REPLACE INTO directories VALUES (?, ?)", (path, time.time()))
+
+    def recent_directories(self) -> list[str]:
+        rows = self._connection.execute("SELECT path FROM directories ORDER BY used DESC LIMIT 20")
+        return [path for (path,) in rows]
+
+
+def _row(event: Event) -> tuple[int, float, str, bytes, str]:
+    seen = event.observation
+    return event.sequence, seen.at, seen.source, msgspec.json.encode(seen.signal), event.state.value

@@ -1,0 +1,33 @@
+"""Putting a fleet together and running its loops."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+
+from watchbill.sessions.fleet import Fleet
+from watchbill.sessions.monitor import Monitor
+from watchbill.sessions.roster import Roster
+from watchbill.sessions.spool import install_script
+from watchbill.sessions.store import Store
+from watchbill.system.home import Home
+from watchbill.system.tmux import Tmux
+
+
+@asynccontextmanager
+async def open_fleet(home: Home) -> AsyncIterator[Fleet]:
+    """Sessions go on running after this closes. Only one process may hold it open."""
+    with closing(Store(home)) as store:
+        install_script(home)
+        roster, tmux = Roster(store), Tmux(home)
+        monitor = Monitor(home, roster, tmux)
+        await monitor.adopt()
+        stop = asyncio.Event()
+        listener = asyncio.create_task(monitor.listen_to_spools(stop))
+        loops = [asyncio.create_task(loop) for loop in (monitor.poll(), monitor.keep_house())]
+        try:
+            yield Fleet(home, roster, monitor, tmux)
+        finally:
+            stop.set()
+            for loop in loops:
+                loop.cancel()
+            await asyncio.gather(listener, *loops, return_exceptions=True)

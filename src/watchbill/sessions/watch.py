@@ -1,0 +1,105 @@
+"""Following one running session's spool, session file and transcript."""
+
+import time
+from pathlib import Path
+
+import psutil
+from msgspec.structs import replace
+
+from watchbill.model.session import State
+from watchbill.model.signals import Tick
+from watchbill.sessions import sources
+from watchbill.sessions.record import Observation, Record
+from watchbill.sessions.roster import Roster
+from watchbill.sessions.spool import Spool
+
+_SEARCH_INTERVAL = 2.0
+
+
+class Watch:
+    def __init__(
+        self, roster: Roster, session_id: str, spool: Spool, process: psutil.Process | None
+    ) -> None:
+        self.id = session_id
+        self.spool = spool
+        self.process = process
+        self.dialog: str | None = None
+        self.started = time.monotonic()
+        self._roster = roster
+        self._session_file: Path | None = None
+        self._next_search = 0.0
+        self._transcript_stamp = 0
+        self._last_interrupt: list[Observation] = []
+
+    @property
+    def record(self) -> Record:
+        return self._roster.records[self.id]
+
+    @property
+    def may_be_leaving(self) -> bool:
+        """Claude Code has no session file in its first moment, and removes it on the way out."""
+        return self.record.session_file_stamp == 0
+
+    def poll(self) -> bool:
+        """Take in what is new. False means that the spool holds more."""
+        record = self.record
+        size = self.spool.size() or 0
+        if size < record.spool_offset:
+            record = replace(record, spool_offset=0)
+        if size == record.spool_offset:
+            self._save(record, [], caught_up=True)
+            return True
+        batch = self.spool.read(record.spool_offset)
+        record = replace(record, spool_offset=batch.offset)
+        self._save(record, list(sources.from_spool(batch.entries)), batch.complete)
+        self.spool.discard(batch.entries)
+        if batch.complete:
+            self.reopen_spool()
+        return batch.complete
+
+    def reopen_spool(self) -> None:
+        if refused := self.spool.reopen():
+            self._roster.save(self.record, [sources.overflow(refused)])
+
+    def _save(self, record: Record, observations: list[Observation], caught_up: bool) -> None:
+        # The other sources tell of the present, which must not overtake a backlog of hooks.
+        if caught_up:
+            record, from_file = self._read_session_file(record)
+            observations = sources.interleave(observations, from_file, self._read_transcript())
+            wake_at = record.status.wake_at
+            if not observations and wake_at is not None and wake_at <= time.time():
+                observations = [sources.now(Tick())]
+        if observations or record is not self.record:
+            self._roster.save(record, observations)
+
+    def _read_session_file(self, record: Record) -> tuple[Record, list[Observation]]:
+        path = self._session_file or self._search(record)
+        stamp = sources.stamp(path) if path else 0
+        if stamp == record.session_file_stamp:
+            return record, []
+        observations = sources.from_session_file(path) if path and stamp else []
+        if observations is None:
+            return record, []
+        return replace(record, session_file_stamp=stamp), observations
+
+    def _search(self, record: Record) -> Path | None:
+        if self.process and time.monotonic() >= self._next_search:
+            # Looking below a wrapper walks the process table, so it is kept for late starters.
+            patient = record.status.state is State.STARTING and time.monotonic() - self.started < 2
+            config_directory = Path(record.setup.config_directory)
+            self._session_file = sources.find_session_file(
+                config_directory, self.process, look_below=not patient
+            )
+            self._next_search = 0.0 if patient else time.monotonic() + _SEARCH_INTERVAL
+        return self._session_file
+
+    def _read_transcript(self) -> list[Observation]:
+        status = self.record.status
+        if not status.turn_open or not status.transcript_path:
+            return []
+        path = Path(status.transcript_path)
+        stamp, self._transcript_stamp = self._transcript_stamp, sources.stamp(path)
+        if stamp == self._transcript_stamp:
+            return []
+        earlier, self._last_interrupt = self._last_interrupt, sources.from_transcript(path)
+        return [] if earlier == self._last_interrupt else self._last_interrupt

@@ -1,0 +1,99 @@
+"""Opening an SQLite file privately, and bringing it up to date."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from watchbill.model.errors import UnavailableError
+
+_BUSY_TIMEOUT = 30.0
+
+
+class DamagedDatabaseError(UnavailableError):
+    """The file is not a readable SQLite database."""
+
+
+def open_database(path: Path, migrations: Sequence[str]) -> sqlite3.Connection:
+    """Open `path`, whose format version is the number of `migrations` applied to it.
+
+    Migrations are append-only scripts. The connection commits each statement by itself:
+    use `transaction` to group them.
+    """
+    # SQLite gives the WAL and its index the mode of the main file. An existing file is left
+    # alone, because closing any descriptor on it drops this process's locks.
+    if not path.exists():
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+    connection = sqlite3.connect(path, timeout=_BUSY_TIMEOUT, isolation_level=None)
+    try:
+        _prepare(connection, path, migrations)
+    except BaseException as error:
+        connection.close()
+        if isinstance(error, sqlite3.OperationalError):
+            raise UnavailableError(f"Cannot open {path}: {error}.") from error
+        if isinstance(error, sqlite3.DatabaseError):
+            raise DamagedDatabaseError(
+                f"{path} is damaged ({error}). Move it aside to start afresh."
+            ) from error
+        raise
+    return connection
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[None]:
+    connection.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+        connection.execute("COMMIT")
+    finally:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")
+
+
+def _prepare(connection: sqlite3.Connection, path: Path, migrations: Sequence[str]) -> None:
+    version = _format_version(connection)
+    if version > len(migrations):
+        raise UnavailableError(
+            f"{path} was written by a newer Watchbill (format {version}; this one reads up to "
+            f"{len(migrations)}). Upgrade Watchbill. The file was left untouched."
+        )
+    _enter_write_ahead_mode(connection)
+    connection.execute("PRAGMA synchronous = NORMAL")
+    connection.execute("PRAGMA foreign_keys = ON")
+    if version == len(migrations):
+        return
+    with transaction(connection):
+        # Asked again under the lock: another process may have migrated meanwhile.
+        for script in migrations[_format_version(connection) :]:
+            for statement in _statements(script):
+                connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {len(migrations)}")
+
+
+def _enter_write_ahead_mode(connection: sqlite3.Connection) -> None:
+    # This change of mode fails at once on a busy file, whatever the timeout.
+    deadline = time.monotonic() + _BUSY_TIMEOUT
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _format_version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _statements(script: str) -> Iterator[str]:
+    # executescript would commit first, and so give up the lock.
+    statement = ""
+    for piece in script.split(";"):
+        statement += piece + ";"
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""

@@ -1,0 +1,99 @@
+"""Running other programs with a deadline, and watching and ending the ones we started."""
+
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from watchbill.model.errors import UnavailableError
+
+
+def run(
+    command: Sequence[str | Path],
+    *,
+    timeout: float,
+    environment: Mapping[str, str] | None = None,
+    directory: Path | None = None,
+    stdin: bytes = b"",
+) -> subprocess.CompletedProcess[str]:
+    """Run `command` to its end, whatever its exit code. Past `timeout` its whole group dies."""
+    name = Path(command[0]).name
+    try:
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=environment,
+            cwd=directory,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise UnavailableError(f"Cannot run {name}: {error.strerror}.") from error
+    with process:
+        try:
+            output, errors = process.communicate(stdin, timeout)
+        except BaseException as error:
+            kill_group(process.pid)
+            if isinstance(error, subprocess.TimeoutExpired):
+                raise UnavailableError(f"{name} did not answer in {timeout:g} seconds.") from None
+            raise
+    return subprocess.CompletedProcess(
+        command,
+        process.returncode,
+        output.decode(errors="replace"),
+        errors.decode(errors="replace"),
+    )
+
+
+def kill_group(leader: int) -> None:
+    # macOS answers EPERM for a group that holds only zombies.
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+def find(pid: int) -> psutil.Process | None:
+    try:
+        return psutil.Process(pid)
+    except psutil.Error:
+        return None
+
+
+def is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def descendants(process: psutil.Process) -> list[psutil.Process]:
+    try:
+        return process.children(recursive=True)
+    except psutil.Error:
+        return []
+
+
+def end_tree(root: psutil.Process, grace: float = 5.0) -> None:
+    """Ask `root` to exit, then kill whatever is left of it and of its descendants."""
+    # Listed first: once the root is gone, its children belong to init and cannot be found.
+    family = [root, *descendants(root)]
+    with suppress(psutil.Error):
+        root.terminate()
+    _wait_for_exit([root], grace)
+    family += [child for member in family if is_alive(member) for child in descendants(member)]
+    for member in family:
+        with suppress(psutil.Error):
+            member.kill()
+    _wait_for_exit(family, grace)
+
+
+def _wait_for_exit(processes: Sequence[psutil.Process], timeout: float) -> None:
+    # Not psutil.wait_procs, which would reap a child that its owner still means to wait for.
+    deadline = time.monotonic() + timeout
+    while any(map(is_alive, processes)) and time.monotonic() < deadline:
+        time.sleep(0.01)
