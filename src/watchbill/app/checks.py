@@ -1,0 +1,65 @@
+"""Checks of what Watchbill relies on, each with a verdict and advice for a person."""
+
+import os
+import shutil
+from collections.abc import Callable
+from enum import StrEnum
+
+from msgspec import Struct
+
+from watchbill.claude.binary import find_binary
+from watchbill.claude.versions import check_version
+from watchbill.model.errors import UnavailableError, WatchbillError
+from watchbill.system import tmux
+from watchbill.system.home import Home
+
+_LOW_DISK_BYTES = 200 * 2**20
+
+
+class Verdict(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    FAILED = "failed"
+
+
+class Check(Struct, frozen=True):
+    name: str
+    verdict: Verdict
+    detail: str
+
+
+Finding = tuple[Verdict, str]
+
+
+def run_check(name: str, examine: Callable[[], Finding]) -> Check:
+    try:
+        return Check(name, *examine())
+    except (WatchbillError, OSError) as error:
+        return Check(name, Verdict.FAILED, str(error))
+
+
+def examine_claude() -> Finding:
+    binary = find_binary(os.environ)
+    report = check_version(binary, os.environ)
+    if report.warning:
+        return Verdict.WARNING, f"{report.warning} ({binary})"
+    return Verdict.OK, f"{report.installed}, {binary}"
+
+
+def examine_tmux() -> Finding:
+    return Verdict.OK, ".".join(map(str, tmux.installed_version()))
+
+
+def examine_git() -> Finding:
+    if program := shutil.which("git"):
+        return Verdict.OK, program
+    return Verdict.WARNING, "git is not installed, so nothing that needs a repository will work."
+
+
+def examine_state(home: Home) -> Finding:
+    folder = home.folder()
+    if not os.access(folder, os.W_OK):
+        raise UnavailableError(f"Cannot write to {folder}.")
+    if (free := shutil.disk_usage(folder).free) < _LOW_DISK_BYTES:
+        return Verdict.WARNING, f"{folder} has only {free // 2**20} MB free; events may be lost."
+    return Verdict.OK, str(folder)

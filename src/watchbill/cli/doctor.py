@@ -1,0 +1,57 @@
+"""`watchbill doctor`. It looks, and starts nothing."""
+
+import typer
+
+from watchbill.app import checks
+from watchbill.app.checks import Finding, Verdict, run_check
+from watchbill.cli.output import JsonOption, print_json, say
+from watchbill.client.connection import Client
+from watchbill.model.api import DaemonStatus
+from watchbill.server.build import NOT_BUILT, PAGE, VERSION
+from watchbill.server.settings import read_settings
+from watchbill.system.daemon_files import daemon_pid, log_path
+from watchbill.system.home import Home
+
+
+def doctor(as_json: JsonOption = False) -> None:
+    """Check that everything Watchbill needs is in place."""
+    home = Home.locate()
+    results = [
+        run_check("claude", checks.examine_claude),
+        run_check("tmux", checks.examine_tmux),
+        run_check("git", checks.examine_git),
+        run_check("state", lambda: checks.examine_state(home)),
+        run_check("config", lambda: _examine_config(home)),
+        run_check("dashboard", _examine_dashboard),
+        run_check("daemon", lambda: _examine_daemon(home)),
+    ]
+    healthy = all(check.verdict is not Verdict.FAILED for check in results)
+    if as_json:
+        print_json({"ok": healthy, "version": VERSION, "checks": results})
+    else:
+        # Not a table, which would cut the advice short.
+        for check in results:
+            say(f"{check.verdict:<8} {check.name:<10} {check.detail}")
+    if not healthy:
+        raise typer.Exit(1)
+
+
+def _examine_config(home: Home) -> Finding:
+    read_settings(home)
+    absent = "" if home.config_file.exists() else " (not there, so the defaults apply)"
+    return Verdict.OK, f"{home.config_file}{absent}"
+
+
+def _examine_dashboard() -> Finding:
+    return (Verdict.OK, "built") if PAGE.exists() else (Verdict.WARNING, NOT_BUILT)
+
+
+def _examine_daemon(home: Home) -> Finding:
+    log = f"Its log is {log_path(home)}"
+    if daemon_pid(home) is None:
+        return Verdict.OK, f"not running; it starts when needed. {log}"
+    status = Client(home, start=False).call("GET", "/api/daemon", DaemonStatus, timeout=10)
+    if status.version != VERSION:
+        advice = "Run `watchbill shutdown`; sessions keep running."
+        return Verdict.WARNING, f"It is version {status.version}, and this is {VERSION}. {advice}"
+    return Verdict.OK, f"pid {status.pid}, port {status.port}. {log}"

@@ -1,0 +1,128 @@
+"""Commands that start Claude Code."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from watchbill.claude.environment import BINARY_VARIABLE
+from watchbill.claude.launch import EFFORTS, MODES
+from watchbill.cli import session_text
+from watchbill.cli.attach import attach_terminal, require_terminal
+from watchbill.cli.output import JsonOption, note, print_json, say
+from watchbill.cli.session_text import SessionArgument
+from watchbill.client.connection import Client
+from watchbill.model.errors import InvalidInputError, UnavailableError
+from watchbill.model.launching import Resume
+from watchbill.model.session import Launch, Reason, Session, State
+
+AttachOption = Annotated[bool, typer.Option("--attach", "-a", help="Show it in this terminal.")]
+
+
+def new(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[DIR] [-- CLAUDE_ARGS]",
+            help="The folder to work in (default: this one), and arguments for Claude Code.",
+        ),
+    ] = None,
+    prompt: Annotated[str | None, typer.Option(help="The first prompt; - reads stdin.")] = None,
+    title: Annotated[str | None, typer.Option(help="Its name in the list.")] = None,
+    model: Annotated[str | None, typer.Option(help="A model's name or alias.")] = None,
+    mode: Annotated[str | None, typer.Option(help=f"One of {', '.join(MODES)}.")] = None,
+    effort: Annotated[str | None, typer.Option(help=f"One of {', '.join(EFFORTS)}.")] = None,
+    attach: AttachOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Start a Claude Code session."""
+    directory, arguments = _split_words(words or [])
+    if attach:
+        require_terminal()
+    launch = Launch(
+        directory=_absolute(directory),
+        prompt=_read_stdin() if prompt == "-" else prompt,
+        title=title,
+        model=model,
+        mode=mode,
+        effort=effort,
+        arguments=arguments,
+        environment=own_environment(),
+    )
+    client = Client()
+    report_start(client, client.post("/api/sessions", Session, launch), "Started", attach, as_json)
+
+
+def resume(ref: SessionArgument, attach: AttachOption = False, as_json: JsonOption = False) -> None:
+    """Start an ended session again, on its conversation."""
+    if attach:
+        require_terminal()
+    client = Client()
+    path = f"/api/sessions/{client.session(ref).id}/resume"
+    session = client.post(path, Session, Resume(own_environment()))
+    report_start(client, session, "Resumed", attach, as_json)
+
+
+def own_environment() -> dict[str, str]:
+    """This command's variables, for a session to inherit."""
+    environment = {}
+    for name, value in os.environ.items():
+        try:
+            (name + value).encode()
+        except UnicodeEncodeError:
+            note(f"Warning: the variable {name!a} is not valid UTF-8, and is left out.")
+        else:
+            environment[name] = value
+    if os.sep in environment.get(BINARY_VARIABLE, ""):
+        environment[BINARY_VARIABLE] = _absolute(environment[BINARY_VARIABLE])
+    return environment
+
+
+def report_start(client: Client, session: Session, verb: str, attach: bool, as_json: bool) -> None:
+    if as_json:
+        print_json(session)
+    for warning in session.warnings:
+        note(f"Warning: {warning}")
+    # A session also fails when its first turn does, but then it is still running.
+    if session.state is State.ENDED or (
+        session.state is State.FAILED and session.last_output is not None
+    ):
+        printed = f"It printed:\n{session.last_output}" if session.last_output else "It was silent."
+        raise UnavailableError(f"Claude Code exited as session {session.id} started. {printed}")
+    if not as_json:
+        say(f"{verb} {session_text.name(session)} in {session.directory}.")
+    if attach:
+        attach_terminal(client, session)
+    elif session.reason is Reason.DIALOG:
+        question = session.activity or "a dialog"
+        note(f"It is waiting for you: {question}\nAnswer with `watchbill attach {session.id}`.")
+
+
+def _split_words(words: list[str]) -> tuple[str, tuple[str, ...]]:
+    """The parser drops the `--`, and so cannot tell a folder from what follows that mark."""
+    passed_on = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
+    own = words[: max(0, len(words) - len(passed_on))]
+    if len(own) > 1:
+        raise InvalidInputError(
+            f"Give one folder, not also {own[1]!r}. "
+            "A first prompt goes in --prompt, and Claude Code's arguments after `--`."
+        )
+    return own[0] if own else ".", tuple(words[len(own) :])
+
+
+def _absolute(path: str) -> str:
+    try:
+        return os.path.abspath(os.path.expanduser(path))
+    except FileNotFoundError as error:
+        raise InvalidInputError("The current folder no longer exists. Leave it first.") from error
+
+
+def _read_stdin() -> str:
+    try:
+        text = sys.stdin.buffer.read().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InvalidInputError("The prompt on stdin is not valid UTF-8.") from error
+    if not text.strip():
+        raise InvalidInputError("The prompt on stdin is empty.")
+    return text.rstrip("\r\n")

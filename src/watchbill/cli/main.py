@@ -1,0 +1,100 @@
+"""The `watchbill` command: finds the subcommand, runs it, and turns errors into exit codes."""
+
+import importlib
+import io
+import os
+import sys
+from collections.abc import Iterable
+from typing import Annotated, NoReturn
+
+import typer
+
+from watchbill.cli.commands import COMMANDS
+from watchbill.cli.output import note
+from watchbill.model.errors import InvalidInputError, WatchbillError
+
+_DEBUG_VARIABLE = "WATCHBILL_DEBUG"
+_OWN_OPTIONS = {"-h", "--help", "--version", "--install-completion", "--show-completion"}
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        try:
+            _run(sys.argv[1:])
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except WatchbillError as error:
+        _fail(str(error), 2 if isinstance(error, InvalidInputError) else 1)
+    except Exception as error:
+        if os.environ.get(_DEBUG_VARIABLE):
+            raise
+        _fail(_describe_unexpected(error), 1)
+
+
+def build_application(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    application = typer.Typer(
+        context_settings={"help_option_names": ["-h", "--help"]},
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    application.callback()(_root)
+    for name in names:
+        module, _, attribute = COMMANDS[name].partition(":")
+        command = getattr(importlib.import_module(f"watchbill.cli.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            application.add_typer(command, name=name)
+        else:
+            application.command(name)(command)
+    return application
+
+
+def _run(arguments: list[str]) -> None:
+    completing = "_WATCHBILL_COMPLETE" in os.environ
+    bare = not arguments or (arguments[0].startswith("-") and arguments[0] not in _OWN_OPTIONS)
+    if bare and not completing:
+        arguments = ["serve", *arguments]
+    needed = [name for name in arguments[:1] if name in COMMANDS]
+    names = needed if needed or arguments == ["--version"] else COMMANDS
+    build_application(names)(arguments, prog_name="watchbill")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from watchbill.server.build import VERSION
+
+        print(f"watchbill {VERSION}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """A control room for Claude Code: see which session needs you, and answer it.
+
+    With no command, it serves the dashboard. An ID may be a unique prefix, or a title.
+    """
+
+
+def _describe_unexpected(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return (
+        f"Watchbill met a fault of its own ({type(error).__name__}: {error}). "
+        f"Set {_DEBUG_VARIABLE}=1 to see where."
+    )
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    note(f"Error: {message}")
+    sys.exit(code)

@@ -1,0 +1,54 @@
+"""A session in words, for the commands that name or show one."""
+
+import os
+import time
+from datetime import datetime
+from typing import Annotated
+
+import typer
+
+from watchbill.cli.output import Styled
+from watchbill.model.session import Session, State
+
+SessionArgument = Annotated[
+    str, typer.Argument(metavar="ID", help="A session's id, a unique prefix of it, or its title.")
+]
+
+_COLOURS = {
+    State.NEEDS_INPUT: "yellow",
+    State.FAILED: "red",
+    State.WORKING: "cyan",
+    State.PLANNING: "magenta",
+    State.ENDED: "bright_black",
+}
+
+
+def name(session: Session) -> str:
+    return f"{session.id} ({session.title})"
+
+
+def state(session: Session) -> Styled:
+    if session.reason:
+        return Styled(f"needs input: {session.reason}", _COLOURS[session.state], bold=True)
+    text, colour = session.state.value.replace("_", " "), _COLOURS.get(session.state)
+    if session.state is State.IDLE and session.unread:
+        text, colour = "idle, unread", "green"
+    if shells := session.background_shells:
+        text += f", {shells} shell{'s' if shells > 1 else ''}"
+    return Styled(text, colour)
+
+
+def age(since: datetime) -> str:
+    seconds = max(0, int(time.time() - since.timestamp()))
+    for unit, length in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= length:
+            return f"{seconds // length}{unit}"
+    return f"{seconds}s"
+
+
+def place(session: Session) -> str:
+    if session.repository:
+        return f"{session.repository}:{session.branch}" if session.branch else session.repository
+    home = os.path.expanduser("~")
+    inside = f"{session.directory}/".startswith(f"{home}/")
+    return f"~{session.directory.removeprefix(home)}" if inside else session.directory

@@ -1,0 +1,110 @@
+"""Commands that show and manage existing sessions."""
+
+from types import NoneType
+from typing import Annotated
+
+import typer
+
+from watchbill.cli import session_text
+from watchbill.cli.output import JsonOption, Styled, note, print_json, print_table, report, say
+from watchbill.cli.session_text import SessionArgument
+from watchbill.client.connection import Client
+from watchbill.model.launching import Rename
+from watchbill.model.session import Explanation, Session
+
+_UNKNOWN = "-"
+
+
+def list_sessions(as_json: JsonOption = False) -> None:
+    """List sessions, first those that need you."""
+    sessions = Client().get("/api/sessions", list[Session])
+    if as_json:
+        print_json(sessions)
+    elif not sessions:
+        note("No sessions yet. Start one with `watchbill new`.")
+    else:
+        headings = ("ID", "TITLE", "STATE", "FOR", "WHERE", "CONTEXT", "COST", "ACTIVITY")
+        print_table(headings, [_row(each) for each in sessions], right=("FOR", "CONTEXT", "COST"))
+        _print_warnings(sessions)
+
+
+def explain(ref: SessionArgument, as_json: JsonOption = False) -> None:
+    """Show a session's state and the evidence for it."""
+    client = Client()
+    explanation = client.get(f"/api/sessions/{client.session(ref).id}/explanation", Explanation)
+    if as_json:
+        print_json(explanation)
+        return
+    session = explanation.session
+    state, age = session_text.state(session).text, session_text.age(session.since)
+    say(f"Session  {session_text.name(session)}\nFolder   {session.directory}")
+    say(f"State    {state}, for {age}\nBecause  {explanation.cause}")
+    if session.activity:
+        say(f"Activity {session.activity}")
+    for warning in session.warnings:
+        say(f"Warning  {warning}")
+    say("")
+    print_table(
+        ("TIME", "SOURCE", "THEN", "EVIDENCE"),
+        [
+            (f"{each.at.astimezone():%H:%M:%S}", each.source, each.state.value, each.summary)
+            for each in explanation.evidence
+        ],
+    )
+    if session.last_output:
+        say(f"\nIts last output:\n{session.last_output}")
+
+
+def rename(
+    ref: SessionArgument,
+    title: Annotated[str, typer.Argument(metavar="TITLE", help="The new title.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Give a session another title."""
+    client = Client()
+    path = f"/api/sessions/{client.session(ref).id}"
+    session = client.call("PATCH", path, Session, body=Rename(title))
+    report(session, f"Renamed {session_text.name(session)}.", as_json)
+
+
+def stop(ref: SessionArgument, as_json: JsonOption = False) -> None:
+    """End a session's Claude Code. It can be resumed."""
+    client = Client()
+    session = client.post(f"/api/sessions/{client.session(ref).id}/stop", Session)
+    report(session, f"Stopped {session_text.name(session)}.", as_json)
+
+
+def remove(
+    ref: SessionArgument,
+    force: Annotated[bool, typer.Option("--force", "-f", help="Stop it if it is running.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Take a session off the list. Its transcript is kept."""
+    client = Client()
+    session = client.session(ref)
+    query = {"force": "true"} if force else None
+    client.call("DELETE", f"/api/sessions/{session.id}", NoneType, query=query)
+    report({"id": session.id, "removed": True}, f"Removed {session_text.name(session)}.", as_json)
+
+
+def _row(session: Session) -> list[str | Styled]:
+    return [
+        session.id,
+        session.title,
+        session_text.state(session),
+        session_text.age(session.since),
+        session_text.place(session),
+        _UNKNOWN if session.context is None else f"{session.context.used_percent:.0f}%",
+        _UNKNOWN if session.cost_usd is None else f"${session.cost_usd:.2f}",
+        session.activity or "",
+    ]
+
+
+def _print_warnings(sessions: list[Session]) -> None:
+    """Each once, since one such as an unverified version holds for every session."""
+    warned: dict[str, list[str]] = {}
+    for session in sessions:
+        for warning in session.warnings:
+            warned.setdefault(warning, []).append(session.id)
+    for warning, ids in warned.items():
+        note(f"Warning ({', '.join(ids) if len(ids) <= 3 else f'{len(ids)} sessions'}): {warning}")

@@ -1,0 +1,88 @@
+"""Starting the daemon in the background, and stopping it."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO
+
+from watchbill.claude.environment import BINARY_VARIABLE, CONFIG_VARIABLE
+from watchbill.model.errors import UnavailableError
+from watchbill.system import daemon_files
+from watchbill.system.home import HOME_VARIABLE, Home
+from watchbill.system.login_shell import inherited_environment
+
+_START_SECONDS = 60
+_STOP_SECONDS = 15
+_POLL_SECONDS = 0.02
+_SEARCH_PATHS = ("PATH", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH")
+
+
+def start_daemon(home: Home, connect: Callable[[Home], socket.socket | None]) -> socket.socket:
+    """The first connection to a daemon, started here unless another is on its way up."""
+    with daemon_files.hold_start_lock(home), tempfile.TemporaryFile(dir=home.state) as complaints:
+        deadline = time.monotonic() + _START_SECONDS
+        process = None
+        while (connection := connect(home)) is None:
+            code = process.poll() if process else None
+            if code not in (None, daemon_files.EXIT_ALREADY_RUNNING):
+                raise UnavailableError(f"The daemon did not start. {_last_line(complaints)}")
+            if time.monotonic() > deadline:
+                raise UnavailableError(
+                    f"The daemon does not answer. See {daemon_files.log_path(home)}, "
+                    "then run `watchbill shutdown` and try again."
+                )
+            # One that holds the lock is starting or stopping, and either is worth the wait.
+            if (process is None or code is not None) and daemon_files.daemon_pid(home) is None:
+                process = _spawn(home, complaints)
+            time.sleep(_POLL_SECONDS)
+        return connection
+
+
+def stop_daemon(home: Home) -> int | None:
+    """Returns the pid that was stopped, if any. A signal reaches even a daemon that is stuck."""
+    pid = daemon_files.daemon_pid(home)
+    if pid is None:
+        return None
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
+        deadline = time.monotonic() + _STOP_SECONDS
+        while time.monotonic() < deadline:
+            if daemon_files.daemon_pid(home) != pid:
+                return pid
+            time.sleep(_POLL_SECONDS)
+    raise UnavailableError(f"The daemon (pid {pid}) does not stop, even when killed.")
+
+
+def _spawn(home: Home, complaints: IO[bytes]) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "watchbill.server", home.state, home.config_file],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=complaints,
+        cwd="/",
+        env=_daemon_environment(),
+        start_new_session=True,
+    )
+
+
+def _daemon_environment() -> dict[str, str]:
+    """The daemon outlives the command that starts it, and must not keep that command's secrets."""
+    environment = inherited_environment()
+    for name in (HOME_VARIABLE, CONFIG_VARIABLE, BINARY_VARIABLE):
+        if value := os.environ.get(name):
+            on_path = name == BINARY_VARIABLE and os.sep not in value
+            environment[name] = value if on_path else os.path.abspath(os.path.expanduser(value))
+    return environment | {name: os.environ[name] for name in _SEARCH_PATHS if name in os.environ}
+
+
+def _last_line(file: IO[bytes]) -> str:
+    file.seek(0)
+    lines = file.read().decode(errors="replace").strip().splitlines()
+    return lines[-1] if lines else "It gave no reason."

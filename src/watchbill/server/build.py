@@ -1,0 +1,16 @@
+"""The installed Watchbill: its version and its built dashboard."""
+
+import zlib
+from importlib.metadata import version
+from pathlib import Path
+
+VERSION = version("watchbill")
+STATIC_FOLDER = Path(__file__).with_name("static")
+PAGE = STATIC_FOLDER / "index.html"
+NOT_BUILT = "This Watchbill was installed without its dashboard. Install Node, then reinstall it."
+
+
+def build_id() -> str:
+    """The page names its assets by their hashes, so it changes when any of them does."""
+    page = PAGE.read_bytes() if PAGE.exists() else b""
+    return f"{VERSION}+{zlib.crc32(page):08x}"

@@ -1,0 +1,138 @@
+"""The daemon's life: take the lock, open the fleet, serve until told to stop."""
+
+import asyncio
+import logging
+import os
+import signal
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import uvicorn
+from msgspec.structs import replace
+
+from watchbill.model.api import Link
+from watchbill.server.access import Access, new_identity
+from watchbill.server.application import create_application
+from watchbill.server.build import VERSION
+from watchbill.server.context import Daemon
+from watchbill.server.failures import LARGEST_BODY
+from watchbill.server.guard import Guard
+from watchbill.server.listeners import listen_on_loopback, listen_privately
+from watchbill.server.log import logging_to
+from watchbill.server.routes import route_modules
+from watchbill.server.settings import read_settings
+from watchbill.sessions.supervisor import open_fleet
+from watchbill.system import daemon_files
+from watchbill.system.home import Home
+
+_RETRY_SECONDS = 10
+
+_log = logging.getLogger(__name__)
+
+
+def run_daemon(
+    home: Home,
+    port: int | None = None,
+    notice: str | None = None,
+    on_ready: Callable[[Link], None] = lambda link: None,
+) -> None:
+    """Serve until SIGINT, SIGTERM or SIGHUP. Sessions go on running afterwards."""
+    settings = read_settings(home)
+    with _private_umask(), daemon_files.hold_daemon_lock(home):
+        identity = daemon_files.read_identity(home) or new_identity()
+        asked = settings.port if port is None else port
+        with (
+            listen_on_loopback(asked, identity.port) as loopback,
+            logging_to(daemon_files.log_path(home)),
+        ):
+            port = loopback.getsockname()[1]
+            daemon_files.write_identity(home, replace(identity, port=port))
+            access = Access(identity, port, settings.public_origin)
+            asyncio.run(_serve(home, access, loopback, notice, on_ready))
+
+
+async def _serve(
+    home: Home,
+    access: Access,
+    loopback: socket.socket,
+    notice: str | None,
+    on_ready: Callable[[Link], None],
+) -> None:
+    stopping = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        # Under nohup, a hang-up is meant to be ignored.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    async with open_fleet(home) as fleet:
+        daemon = Daemon(home, fleet, access, notice, stopping)
+        server = _Server(daemon)
+        async with _background_loops(daemon):
+            # Last of all, since a client takes this socket as the sign of a good start.
+            with listen_privately(daemon_files.socket_path(home)) as private:
+                _log.info("Watchbill %s is serving on port %d", VERSION, access.port)
+                on_ready(access.new_link())
+                await server.serve([loopback, private])
+    _log.info("Stopped")
+
+
+class _Server(uvicorn.Server):
+    """Uvicorn without its ten wake-ups a second, or its re-raising of the signal that stops it."""
+
+    def __init__(self, daemon: Daemon) -> None:
+        config = uvicorn.Config(
+            Guard(create_application(daemon), daemon.access),
+            interface="asgi3",
+            http="h11",
+            ws="websockets-sansio",
+            ws_max_size=LARGEST_BODY,
+            ws_per_message_deflate=False,
+            lifespan="off",
+            proxy_headers=False,
+            server_header=False,
+            date_header=False,
+            access_log=False,
+            log_config=None,
+            log_level=logging.WARNING,
+            timeout_graceful_shutdown=2,
+        )
+        super().__init__(config)
+        self._stopping = daemon.stopping
+
+    async def main_loop(self) -> None:
+        await self._stopping.wait()
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield
+
+
+@asynccontextmanager
+async def _background_loops(daemon: Daemon) -> AsyncIterator[None]:
+    loops = [module.background for module in route_modules() if hasattr(module, "background")]
+    tasks = [asyncio.create_task(_keep_running(loop, daemon)) for loop in loops]
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _keep_running(loop: Callable[[Daemon], Awaitable[None]], daemon: Daemon) -> None:
+    """One feature's fault must not take the others down."""
+    while True:
+        try:
+            return await loop(daemon)
+        except Exception:
+            _log.exception("The background loop of %s failed", loop.__module__)
+            await asyncio.sleep(_RETRY_SECONDS)
+
+
+@contextmanager
+def _private_umask() -> Iterator[None]:
+    previous = os.umask(0o077)
+    try:
+        yield
+    finally:
+        os.umask(previous)

@@ -1,0 +1,71 @@
+"""Listing, launching and managing sessions. A `ref` is an id, a unique prefix or a title."""
+
+from litestar import delete, get, patch, post
+from litestar.params import FromPath, FromQuery
+
+from watchbill.model.launching import Rename, Resume
+from watchbill.model.session import Explanation, Launch, Session
+from watchbill.server.context import TheFleet
+
+
+@get("/api/sessions")
+async def list_sessions(fleet: TheFleet, ref: FromQuery[str | None] = None) -> list[Session]:
+    """By urgency; or only the one that `ref` names, for titles that a path cannot carry."""
+    return fleet.sessions() if ref is None else [fleet.get(ref)]
+
+
+@post("/api/sessions")
+async def launch_session(fleet: TheFleet, data: Launch) -> Session:
+    return await fleet.launch(data)
+
+
+@get("/api/sessions/{ref:str}")
+async def get_session(fleet: TheFleet, ref: FromPath[str]) -> Session:
+    return fleet.get(ref)
+
+
+@patch("/api/sessions/{ref:str}")
+async def rename_session(fleet: TheFleet, ref: FromPath[str], data: Rename) -> Session:
+    return fleet.rename(ref, data.title)
+
+
+@delete("/api/sessions/{ref:str}")
+async def remove_session(
+    fleet: TheFleet, ref: FromPath[str], force: FromQuery[bool] = False
+) -> None:
+    await fleet.remove(ref, force=force)
+
+
+@post("/api/sessions/{ref:str}/stop", status_code=200)
+async def stop_session(fleet: TheFleet, ref: FromPath[str]) -> Session:
+    return await fleet.stop(ref)
+
+
+@post("/api/sessions/{ref:str}/resume", status_code=200)
+async def resume_session(
+    fleet: TheFleet, ref: FromPath[str], data: Resume | None = None
+) -> Session:
+    return await fleet.resume(ref, data.environment if data else None)
+
+
+@post("/api/sessions/{ref:str}/seen", status_code=200)
+async def mark_seen(fleet: TheFleet, ref: FromPath[str]) -> Session:
+    return fleet.mark_seen(ref)
+
+
+@get("/api/sessions/{ref:str}/explanation")
+async def explain_session(fleet: TheFleet, ref: FromPath[str]) -> Explanation:
+    return fleet.explain(ref)
+
+
+HANDLERS = [
+    list_sessions,
+    launch_session,
+    get_session,
+    rename_session,
+    remove_session,
+    stop_session,
+    resume_session,
+    mark_seen,
+    explain_session,
+]
