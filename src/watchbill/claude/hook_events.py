@@ -1,5 +1,6 @@
 """Claude Code's hook payloads as neutral signals."""
 
+import re
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -12,8 +13,7 @@ from watchbill.model.signals import Hook, Opening, Signal
 _OPENINGS = {"clear": Opening.CLEARED, "resume": Opening.RESUMED, "fork": Opening.RESUMED}
 _SYNTHETIC_PROMPTS = ("<task-notification>", "<agent-message")
 _PASSIVE_TASKS = ("shell", "monitor")
-# Hooks give the mode that the command line calls "manual" under its older name.
-_MODE_NAMES: dict[str | None, str] = {"default": "manual"}
+_PASTE_TAG = re.compile(r"</?pasted_content[^>]*(>|$)")
 
 
 def _session_start(event: Payload) -> Signal:
@@ -30,7 +30,7 @@ def _session_end(event: Payload) -> Signal | None:
 
 
 def _prompt(event: Payload) -> Signal:
-    prompt = line(event, "prompt") or ""
+    prompt = _PASTE_TAG.sub("", line(event, "prompt") or "").strip()
     return signals.TurnStarted(None if prompt.startswith(_SYNTHETIC_PROMPTS) else prompt)
 
 
@@ -99,12 +99,11 @@ def interpret_hook(payload: bytes, event_id: str) -> Signal | None:
         signal = _READERS[name](event)
     if not isinstance(signal, Hook):
         return None
-    mode = line(event, "permission_mode")
     return replace(
         signal,
         conversation_id=text(event, "session_id"),
         transcript_path=text(event, "transcript_path"),
         directory=text(event, "cwd"),
-        mode=_MODE_NAMES.get(mode, mode),
+        mode=line(event, "permission_mode"),
         agent=agent,
     )

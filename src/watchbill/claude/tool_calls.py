@@ -9,6 +9,7 @@ from watchbill.model.request import Choice, Edit, Question, Request
 from watchbill.model.session import Reason
 
 _ASKING_TOOLS = {"AskUserQuestion": Reason.QUESTION, "ExitPlanMode": Reason.PLAN}
+_EDIT_KEYS = ("content", "old_string", "new_string", "replace_all")
 _SUBJECT_KEYS = ("command", "file_path", "notebook_path", "url", "pattern", "query", "description")
 
 
@@ -38,8 +39,8 @@ class ToolCall:
         command, path = text(self.input, "command"), text(self.input, "file_path")
         plan = text(self.input, "plan") if self.asks is Reason.PLAN else None
         edits, questions = self._edits(), self._questions()
-        shown = {"command": command, "file_path": path, "plan": plan, "questions": questions}
-        shown |= dict.fromkeys(("content", "old_string", "new_string", "replace_all"), bool(edits))
+        shown: dict[str, object] = dict.fromkeys(_EDIT_KEYS, edits)
+        shown |= {"command": command, "file_path": path, "plan": plan, "questions": questions}
         rest = {key: value for key, value in self.input.items() if not shown.get(key)}
         return Request(
             id=event_id,

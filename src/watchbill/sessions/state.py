@@ -108,8 +108,9 @@ def _wake_at(facts: Status) -> float | None:
         return facts.handover_until
     if facts.phase not in work.AT_REST:
         return None
-    if facts.phase_at < facts.turn_at:
-        return facts.turn_at + REPORT_LAG_SECONDS
+    worked_at = max([facts.turn_at, *(request.opened_at for request in facts.requests)])
+    if facts.phase_at < worked_at:
+        return worked_at + REPORT_LAG_SECONDS
     return max(facts.phase_at + DIP_SECONDS, facts.handover_until or 0.0)
 
 
