@@ -1,0 +1,103 @@
+import "./dialog.css";
+import { signal } from "@preact/signals";
+import type { ComponentChildren } from "preact";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { messageOf } from "@/api/client";
+import { Banner } from "./banner";
+import { Button } from "./button";
+import { CloseIcon } from "./icon";
+
+const shown = signal<ComponentChildren>(null);
+
+/** Shows a `Dialog` or `FormDialog` over the page. There is one at a time. */
+export function openDialog(dialog: ComponentChildren) {
+  shown.value = dialog;
+}
+
+export function DialogOutlet() {
+  return <>{shown.value}</>;
+}
+
+function closeDialog() {
+  // Closing natively returns the focus to where it was.
+  document.querySelector("dialog")?.close();
+  shown.value = null;
+}
+
+interface Props {
+  title: string;
+  wide?: boolean;
+  children: ComponentChildren;
+}
+
+export function Dialog({ title, wide, children }: Props) {
+  const element = useRef<HTMLDialogElement>(null);
+  const heading = useId();
+  useLayoutEffect(() => element.current?.showModal(), []);
+  return (
+    <dialog
+      ref={element}
+      class="dialog"
+      data-wide={wide}
+      aria-labelledby={heading}
+      onCancel={closeDialog}
+    >
+      <h2 id={heading}>{title}</h2>
+      {children}
+      <div class="dialog-close">
+        <Button variant="quiet" icon={CloseIcon} label="Close" onClick={closeDialog} />
+      </div>
+    </dialog>
+  );
+}
+
+interface FormProps extends Props {
+  action: string;
+  danger?: boolean;
+  /** The dialog closes when this succeeds. If it fails, the error shows and the input stays. */
+  onSubmit: (text: (field: string) => string) => Promise<unknown>;
+}
+
+export function FormDialog({ action, danger, onSubmit, children, ...rest }: FormProps) {
+  const [busy, setBusy] = useState(false);
+  const [error, setError] = useState<string | null>(null);
+
+  async function submit(form: HTMLFormElement) {
+    if (busy) return;
+    const fields = new FormData(form);
+    setBusy(true);
+    setError(null);
+    try {
+      await onSubmit((name) => String(fields.get(name) ?? ""));
+      if (form.isConnected) closeDialog();
+    } catch (error) {
+      setError(messageOf(error));
+      setBusy(false);
+    }
+  }
+
+  return (
+    <Dialog {...rest}>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          submit(event.currentTarget);
+        }}
+        onKeyDown={(event) => {
+          if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+          event.preventDefault();
+          event.currentTarget.requestSubmit();
+        }}
+      >
+        {children}
+        {error && <Banner tone="danger">{error}</Banner>}
+        <div class="dialog-actions">
+          <Button onClick={closeDialog}>Cancel</Button>
+          <Button type="submit" variant={danger ? "danger" : "primary"} disabled={busy}>
+            {busy ? `${action}…` : action}
+          </Button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,23 @@
+/** Shown in place of a figure that is not known. */
+export const UNKNOWN = "–";
+
+export function duration(milliseconds: number) {
+  const seconds = Math.max(0, Math.floor(milliseconds / 1000));
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m`;
+  if (seconds < 86400) return `${Math.floor(seconds / 3600)}h`;
+  return `${Math.floor(seconds / 86400)}d`;
+}
+
+export function dollars(amount: number | null) {
+  if (amount === null) return UNKNOWN;
+  return amount > 0 && amount < 0.005 ? "<$0.01" : `$${amount.toFixed(2)}`;
+}
+
+export function counted(count: number, noun: string) {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function folderName(path: string) {
+  return path.split("/").findLast(Boolean) ?? path;
+}

@@ -1,0 +1,66 @@
+import { useState } from "preact/hooks";
+import type { Session } from "@/api/types";
+import { Button } from "@/components/button";
+import { icon } from "@/components/icon";
+import { Menu, type MenuItem } from "@/components/menu";
+import { toastError } from "@/components/toast";
+import { askToRemove, askToRename, askToStop, isRunning, resume } from "@/session/actions";
+import { Location } from "@/session/facts";
+import { Elapsed, StateIcon, StateLabel } from "@/session/state";
+import { narrow } from "@/state/environment";
+import { href, navigate } from "@/state/route";
+
+const BackIcon = icon("M10 3.5 5.5 8l4.5 4.5");
+const MoreIcon = icon("M3 7.7h.6v.6H3ZM7.7 7.7h.6v.6h-.6ZM12.4 7.7h.6v.6h-.6Z");
+const PencilIcon = icon("m2.5 13.5.7-3.2 7.8-7.8L13.5 5l-7.8 7.8Z");
+const PlayIcon = icon("M5 3.5v9L12 8Z");
+const StopIcon = icon("M4 4h8v8H4Z");
+const TrashIcon = icon("M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.6 9h6.8l.6-9");
+
+export function Header({ session }: { session: Session }) {
+  const running = isRunning(session);
+  const items: MenuItem[] = [
+    { label: "Rename", icon: PencilIcon, run: () => askToRename(session) },
+    ...(running ? [{ label: "Stop", icon: StopIcon, run: () => askToStop(session) }] : []),
+    { label: "Remove", icon: TrashIcon, run: () => askToRemove(session), danger: true },
+  ];
+  return (
+    <header class="bar detail-header">
+      {narrow.value && (
+        <Button
+          variant="quiet"
+          icon={BackIcon}
+          label="All sessions"
+          onClick={() => navigate(href("sessions"))}
+        />
+      )}
+      <h2>
+        <button type="button" class="truncate" title="Rename" onClick={() => askToRename(session)}>
+          {session.title}
+        </button>
+      </h2>
+      <Location session={session} />
+      <a class="detail-state" href={href("sessions", session.id, "why")} title="Why this state?">
+        <StateIcon of={session} />
+        <StateLabel of={session} />
+        <Elapsed since={session.since} />
+      </a>
+      {!running && <ResumeButton session={session} />}
+      <Menu label="Session actions" icon={MoreIcon} items={items} />
+    </header>
+  );
+}
+
+function ResumeButton({ session }: { session: Session }) {
+  const [busy, setBusy] = useState(false);
+  async function run() {
+    setBusy(true);
+    await resume(session).catch(toastError);
+    setBusy(false);
+  }
+  return (
+    <Button variant="primary" icon={PlayIcon} disabled={busy} onClick={run}>
+      Resume
+    </Button>
+  );
+}

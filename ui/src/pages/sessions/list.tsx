@@ -1,0 +1,93 @@
+import "./list.css";
+import { useComputed } from "@preact/signals";
+import { useEffect, useRef } from "preact/hooks";
+import { Button } from "@/components/button";
+import { PlusIcon, WarningIcon } from "@/components/icon";
+import { openLaunchDialog } from "@/launch/dialog";
+import { backgroundWork, Figures, Location } from "@/session/facts";
+import { Elapsed, StateIcon, StateLabel } from "@/session/state";
+import { touch } from "@/state/environment";
+import { href } from "@/state/route";
+import { sessions } from "@/state/sessions";
+import { focusTerminal } from "@/terminal/view";
+import { holdOrder, selectedId, selectNeighbour, shownPlaces } from "./selection";
+
+export function List() {
+  const shown = shownPlaces.value;
+  // Headings and rows are siblings, so that a row which changes group keeps its element.
+  const children = shown.flatMap(({ id, group }, index) => {
+    const row = <Row key={id} id={id} />;
+    if (shown[index - 1]?.group === group) return [row];
+    const heading = (
+      <h3 key={group}>
+        {group} <span>{shown.filter((place) => place.group === group).length}</span>
+      </h3>
+    );
+    return [heading, row];
+  });
+  return (
+    <div class="session-list">
+      <div class="bar">
+        <h2>Sessions</h2>
+        <Button icon={PlusIcon} onClick={openLaunchDialog}>
+          New session
+        </Button>
+      </div>
+      <nav aria-label="Sessions" onPointerMove={holdOrder} onKeyDown={onArrow}>
+        {children}
+      </nav>
+    </div>
+  );
+}
+
+function onArrow(event: KeyboardEvent) {
+  if (event.key !== "ArrowDown" && event.key !== "ArrowUp") return;
+  event.preventDefault();
+  selectNeighbour(event.key === "ArrowDown" ? 1 : -1);
+}
+
+function Row({ id }: { id: string }) {
+  const session = sessions.value.get(id)?.value;
+  const selected = useComputed(() => selectedId.value === id).value;
+  const link = useRef<HTMLAnchorElement>(null);
+  useEffect(() => {
+    if (selected) link.current?.scrollIntoView({ block: "nearest" });
+  }, [selected]);
+  if (!session) return null;
+
+  const background = backgroundWork(session);
+  const warnings = session.warnings.join("\n");
+  return (
+    <a
+      ref={link}
+      id={`row-${id}`}
+      class="row"
+      href={href("sessions", id)}
+      aria-current={selected || undefined}
+      data-state={session.state}
+      onClick={() => focusTerminal(touch.value ? null : id)}
+    >
+      <StateIcon of={session} />
+      <span class="row-line">
+        <bdi class="row-title truncate">{session.title}</bdi>
+        {warnings && (
+          <span class="row-warning" role="img" aria-label={warnings} title={warnings}>
+            <WarningIcon size={13} />
+          </span>
+        )}
+        <span class="row-aside">
+          <StateLabel of={session} />
+          <Elapsed since={session.since} />
+        </span>
+      </span>
+      <span class="row-line">
+        <bdi class="row-activity truncate">{session.activity ?? "No activity yet"}</bdi>
+        {background && <span class="row-aside">{background}</span>}
+      </span>
+      <span class="row-line row-facts">
+        <Location session={session} />
+        <Figures session={session} />
+      </span>
+    </a>
+  );
+}

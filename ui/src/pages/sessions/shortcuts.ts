@@ -1,0 +1,36 @@
+import type { Session } from "@/api/types";
+import { toast } from "@/components/toast";
+import { openLaunchDialog } from "@/launch/dialog";
+import { askToRename } from "@/session/actions";
+import { href, navigate } from "@/state/route";
+import { sessions } from "@/state/sessions";
+import { addShortcuts } from "@/state/shortcuts";
+import { focusTerminal } from "@/terminal/view";
+import { focusRow, selectedId, selectNeediest, selectNeighbour } from "./selection";
+
+function onSelected(act: (session: Session) => void) {
+  return () => {
+    const session = sessions.value.get(selectedId.value ?? "");
+    if (session) act(session.value);
+  };
+}
+
+function enterTerminal({ id }: Session) {
+  navigate(href("sessions", id), { replace: true });
+  focusTerminal(id);
+}
+
+addShortcuts(
+  {
+    label: "Go to who needs you next",
+    key: "n",
+    chord: "Space",
+    run: () => selectNeediest() || toast("Nobody needs you"),
+  },
+  { label: "Next session", key: "j", chord: "ArrowDown", run: () => selectNeighbour(1) },
+  { label: "Previous session", key: "k", chord: "ArrowUp", run: () => selectNeighbour(-1) },
+  { label: "Type in the terminal", key: "Enter", run: onSelected(enterTerminal) },
+  { label: "Back to the list", key: "Escape", chord: "ArrowLeft", run: () => focusRow() },
+  { label: "New session", key: "c", chord: "Enter", run: openLaunchDialog },
+  { label: "Rename", key: "r", run: onSelected(askToRename) },
+);

@@ -1,0 +1,79 @@
+import "./facts.css";
+import type { ComponentChildren } from "preact";
+import type { Session } from "@/api/types";
+import { icon } from "@/components/icon";
+import { counted, dollars, folderName, UNKNOWN } from "@/format";
+
+const BranchIcon = icon("M4.5 2v12M11.5 3v1.5c0 4-7 2.5-7 6.5");
+const CompactIcon = icon("M3 8h10M5.5 2.5 8 5l2.5-2.5M5.5 13.5 8 11l2.5 2.5");
+const NEARLY_FULL_PERCENT = 80;
+
+export function Location({ session }: { session: Session }) {
+  return (
+    <span class="location" title={session.directory}>
+      <span class="truncate">{folderName(session.repository ?? session.directory)}</span>
+      {session.branch && (
+        <>
+          <BranchIcon size={12} />
+          <span class="truncate">{session.branch}</span>
+        </>
+      )}
+    </span>
+  );
+}
+
+/** Model, compactions, context and cost. */
+export function Figures({ session }: { session: Session }) {
+  const { model, compactions, context, cost_usd: cost } = session;
+  return (
+    <span class="figures">
+      {model && <span class="truncate">{model}</span>}
+      {compactions > 0 && (
+        <Figure meaning={counted(compactions, "compaction")}>
+          <CompactIcon size={12} />
+          {compactions}
+        </Figure>
+      )}
+      <Gauge context={context} />
+      <Figure meaning={cost === null ? "Cost unknown" : `Cost ${dollars(cost)}`}>
+        {cost === null ? `$${UNKNOWN}` : dollars(cost)}
+      </Figure>
+    </span>
+  );
+}
+
+function Gauge({ context }: { context: Session["context"] }) {
+  if (!context) {
+    return (
+      <Figure meaning="Context unknown">
+        <span class="gauge gauge-unknown" />
+        {UNKNOWN}
+      </Figure>
+    );
+  }
+  const percent = Math.round(context.used_percent);
+  const tokens = `${context.tokens.toLocaleString()} of ${context.window.toLocaleString()} tokens`;
+  return (
+    <Figure meaning={`Context ${percent}% full: ${tokens}`}>
+      <span class="gauge" data-full={percent >= NEARLY_FULL_PERCENT}>
+        <span style={{ width: `${percent}%` }} />
+      </span>
+      {percent === 0 && context.tokens > 0 ? "<1" : percent}%
+    </Figure>
+  );
+}
+
+function Figure({ meaning, children }: { meaning: string; children: ComponentChildren }) {
+  return (
+    <span class="figure" role="img" aria-label={meaning} title={meaning}>
+      {children}
+    </span>
+  );
+}
+
+/** What runs beside the main conversation, or nothing. */
+export function backgroundWork({ subagents, background_shells: shells }: Session) {
+  return [subagents && counted(subagents, "subagent"), shells && counted(shells, "shell")]
+    .filter(Boolean)
+    .join(", ");
+}

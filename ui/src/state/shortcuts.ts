@@ -1,0 +1,39 @@
+export interface Shortcut {
+  label: string;
+  /** A `KeyboardEvent.key` that works wherever nothing is being typed. */
+  key: string;
+  /** A `KeyboardEvent.code` that works with Alt+Shift, in a terminal too. */
+  chord?: "Space" | "Enter" | "ArrowUp" | "ArrowDown" | "ArrowLeft" | "ArrowRight";
+  run: () => void;
+}
+
+/** Everything registered, in the order of the help overlay. */
+export const shortcuts: Shortcut[] = [];
+
+export function addShortcuts(...added: Shortcut[]) {
+  shortcuts.push(...added);
+}
+
+function match(event: KeyboardEvent) {
+  const target = event.target as Element;
+  if (event.ctrlKey || event.metaKey || event.isComposing) return;
+  if (document.querySelector("dialog[open], :popover-open")) return;
+  const inTerminal = target.closest(".terminal-view") !== null;
+  if (!inTerminal && target.closest("input, textarea, select, [contenteditable]")) return;
+  // Claude Code binds Ctrl, Alt and Shift singly. Alt+Shift with a letter types one on a Mac.
+  if (event.altKey) return event.shiftKey && shortcuts.find(({ chord }) => chord === event.code);
+  if (inTerminal || (event.key === "Enter" && target.closest("a, button, summary"))) return;
+  return shortcuts.find(({ key }) => key === event.key);
+}
+
+addEventListener(
+  "keydown",
+  (event) => {
+    const shortcut = match(event);
+    if (!shortcut) return;
+    event.preventDefault();
+    event.stopPropagation();
+    shortcut.run();
+  },
+  { capture: true },
+);

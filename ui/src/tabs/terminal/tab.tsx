@@ -1,0 +1,39 @@
+import "./tab.css";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Session } from "@/api/types";
+import { Empty } from "@/components/empty";
+import { InfoIcon } from "@/components/icon";
+import { isRunning } from "@/session/actions";
+import { focusTerminal, TerminalView } from "@/terminal/view";
+
+export const path = "terminal";
+export const label = "Terminal";
+export const order = 10;
+
+export function component({ session }: { session: Session }) {
+  return isRunning(session) ? <TerminalView session={session} /> : <LastOutput session={session} />;
+}
+
+function LastOutput({ session }: { session: Session }) {
+  const output = session.last_output?.trim();
+  const pane = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    // Left standing, a request for the keyboard would be granted on some later resume.
+    focusTerminal(null);
+    pane.current?.scrollTo(0, pane.current.scrollHeight);
+  }, []);
+  if (!output) {
+    return (
+      <Empty icon={InfoIcon} title="This session is not running">
+        It left nothing on its screen. Resume it to carry on.
+      </Empty>
+    );
+  }
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so keys must reach it
+    <section class="last-output" ref={pane} aria-label="Last output" tabIndex={0}>
+      <p>This session is not running. This is what it left on its screen.</p>
+      <pre>{output}</pre>
+    </section>
+  );
+}

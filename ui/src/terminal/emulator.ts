@@ -1,0 +1,59 @@
+import "@xterm/xterm/css/xterm.css";
+import { FitAddon } from "@xterm/addon-fit";
+import { Unicode11Addon } from "@xterm/addon-unicode11";
+import { WebLinksAddon } from "@xterm/addon-web-links";
+import { Terminal } from "@xterm/xterm";
+import { narrow } from "@/state/environment";
+import { bridge } from "./bridge";
+import { handleInput } from "./input";
+import { type Ground, PALETTES } from "./palettes";
+
+const RESIZE_PAUSE_MILLISECONDS = 60;
+
+export type Emulator = ReturnType<typeof openEmulator>;
+
+export function openEmulator(host: HTMLElement, id: string, onLive: (live: boolean) => void) {
+  const terminal = new Terminal({
+    allowProposedApi: true,
+    fontFamily: getComputedStyle(host).getPropertyValue("--font-mono"),
+    fontSize: narrow.value ? 11 : 13,
+    // tmux draws on the alternate screen, and the agent scrolls its own history.
+    scrollback: 0,
+    macOptionClickForcesSelection: true,
+    linkHandler: { activate: openLink },
+  });
+  const fit = new FitAddon();
+  terminal.loadAddon(fit);
+  terminal.loadAddon(new WebLinksAddon(openLink));
+  terminal.loadAddon(new Unicode11Addon());
+  terminal.unicode.activeVersion = "11";
+  terminal.open(host);
+  fit.fit();
+  handleInput(terminal);
+  const disconnect = bridge(terminal, id, onLive);
+
+  let pause = 0;
+  const observer = new ResizeObserver(() => {
+    clearTimeout(pause);
+    pause = setTimeout(() => fit.fit(), RESIZE_PAUSE_MILLISECONDS);
+  });
+  observer.observe(host);
+
+  return {
+    focus: () => terminal.focus(),
+    setGround(ground: Ground) {
+      terminal.options.theme = PALETTES[ground];
+    },
+    close() {
+      clearTimeout(pause);
+      observer.disconnect();
+      disconnect();
+      terminal.dispose();
+    },
+  };
+}
+
+/** A plain click belongs to the program. */
+function openLink(event: MouseEvent, address: string) {
+  if (event.ctrlKey || event.metaKey) open(address, "_blank", "noopener,noreferrer");
+}

@@ -1,0 +1,53 @@
+import type { ITheme } from "@xterm/xterm";
+
+/** The backgrounds are the page's `--surface`, so a terminal of the same theme has no edge. */
+export const PALETTES = {
+  dark: {
+    background: "#131519",
+    foreground: "#dfe2e8",
+    cursor: "#dfe2e8",
+    cursorAccent: "#131519",
+    selectionBackground: "#86a6ff55",
+    black: "#2b2f37",
+    red: "#f27a76",
+    green: "#5cc596",
+    yellow: "#e8b563",
+    blue: "#7c9ffa",
+    magenta: "#c495ee",
+    cyan: "#5cc2d2",
+    white: "#c4c9d2",
+    brightBlack: "#838a98",
+    brightRed: "#ff9c98",
+    brightGreen: "#82dcb3",
+    brightYellow: "#f7cf8b",
+    brightBlue: "#a2bbff",
+    brightMagenta: "#d9b5f8",
+    brightCyan: "#88d9e6",
+    brightWhite: "#ffffff",
+  },
+  light: {
+    background: "#ffffff",
+    foreground: "#181b21",
+    cursor: "#181b21",
+    cursorAccent: "#ffffff",
+    selectionBackground: "#2f5bd033",
+    black: "#181b21",
+    red: "#bf2c30",
+    green: "#17744b",
+    yellow: "#8a5a00",
+    blue: "#2f5bd0",
+    magenta: "#8440bd",
+    cyan: "#0f7181",
+    white: "#b9bec8",
+    brightBlack: "#626977",
+    brightRed: "#d63c40",
+    brightGreen: "#1c8557",
+    brightYellow: "#9f6900",
+    brightBlue: "#426de0",
+    brightMagenta: "#9852d1",
+    brightCyan: "#138294",
+    brightWhite: "#e4e6ea",
+  },
+} satisfies Record<string, ITheme>;
+
+export type Ground = keyof typeof PALETTES;
