@@ -1,6 +1,7 @@
 """The command line of an interactive Claude Code."""
 
 import glob
+import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -8,13 +9,13 @@ from msgspec import Struct
 
 from watchbill.model.errors import InvalidInputError
 
-DEFAULT_MODE = "default"
+DEFAULT_MODE = "manual"
 BYPASS_MODE = "bypassPermissions"
 MODES = (DEFAULT_MODE, "plan", "acceptEdits", "auto", "dontAsk", BYPASS_MODE)
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
 
 _MODE_SPELLINGS = {mode.lower(): mode for mode in MODES} | {
-    "manual": DEFAULT_MODE,
+    "default": DEFAULT_MODE,
     "bypass": BYPASS_MODE,
 }
 _BYPASS_FLAG = "--dangerously-skip-permissions"
@@ -23,6 +24,12 @@ _NOT_INTERACTIVE = {"-p", "--print", "--bg", "--background", "--tmux"}
 # These choose where the first start begins. Repeated on a resume, they would leave it.
 _STARTING_OPTIONS = {"-r", "--resume", "--session-id", "--from-pr", "-w", "--worktree"}
 _STARTING_FLAGS = {"-c", "--continue", "--fork-session"}
+
+# Even after `--`, a prompt that is one of these words runs the subcommand of that name.
+_SUBCOMMAND = re.compile(
+    r"agents|attach|auth|config|daemon|doctor|gateway|help|import|install|kill|logs|mcp|plugins?"
+    r"|project|purge|rc|respawn|rm|stop|ultrareview|update|upgrade|[a-z]+(-[a-z]+)+"
+)
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -90,8 +97,7 @@ def build_command(binary: Path, settings_file: Path, options: Options) -> list[s
     command = [str(binary), *(f"{name}={value}" for name, value in named.items() if value)]
     command += _without_options(options.arguments, {"--settings", "--permission-mode"})
     if options.prompt:
-        # Even after `--`, a lone word such as "update" would run the subcommand of that name.
-        command += ["--", options.prompt if " " in options.prompt else f"{options.prompt} "]
+        command += ["--", options.prompt + (" " if _SUBCOMMAND.fullmatch(options.prompt) else "")]
     return command
 
 

@@ -140,7 +140,12 @@ class Monitor:
                 watch.dialog = dialog
 
     async def _read_exit(self, session_id: str) -> Exited:
-        pane = (await self._tmux.panes()).get(session_id)
+        # tmux calls a pane dead only once it has read the last of its output.
+        deadline = time.monotonic() + _CALM
+        while (pane := (await self._tmux.panes()).get(session_id)) and not pane.dead:
+            if time.monotonic() > deadline:
+                break
+            await asyncio.sleep(0.02)
         if pane is None:
             return Exited(None, "")
         screen = await self._tmux.capture(session_id, history=_OUTPUT_LINES)

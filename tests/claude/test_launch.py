@@ -1,0 +1,53 @@
+from pathlib import Path
+
+import pytest
+
+from watchbill.claude.launch import Options, build_command, choose_mode, for_later_starts
+from watchbill.claude.theme import theme_family
+
+
+def test_the_command_always_names_a_mode_and_only_our_settings():
+    own = ("--settings", "a.json", "--add-dir", "x", "y", "--permission-mode=plan")
+    options = Options(mode="plan", effort="low", prompt="-v", arguments=own)
+    assert build_command(Path("/claude"), Path("/s.json"), options) == [
+        *("/claude", "--settings=/s.json", "--permission-mode=plan", "--effort=low"),
+        *("--add-dir", "x", "y", "--", "-v"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("mode", "arguments", "chosen"),
+    [
+        (None, [], "manual"),
+        ("default", [], "manual"),
+        ("dont-ask", [], "dontAsk"),
+        ("manual", ["--permission-mode", "plan"], "plan"),
+        ("plan", ["--dangerously-skip-permissions"], "bypassPermissions"),
+    ],
+)
+def test_the_mode_shown_is_the_mode_in_force(mode, arguments, chosen):
+    assert choose_mode(mode, arguments) == chosen
+
+
+def test_a_resume_drops_only_what_chose_the_first_conversation():
+    first = ["fix it", "-c", "--resume", "--verbose", "-w", "tree", "--agent", "a", "--name=b"]
+    assert for_later_starts(first) == ("--verbose", "--agent", "a")
+
+
+@pytest.mark.parametrize(
+    ("settings", "older", "family"),
+    [
+        ('{"theme": "light-daltonized"}', '{"theme": "dark"}', "light"),
+        ("{}", '{"theme": "light-ansi"}', "light"),
+        (None, "{}", "dark"),
+        ('{"theme": "auto"}', "{}", None),
+        ("{broken", "{}", None),
+        (None, None, None),
+    ],
+)
+def test_theme_family(tmp_path, settings, older, family):
+    (tmp_path / ".claude").mkdir()
+    for name, content in ((".claude/settings.json", settings), (".claude.json", older)):
+        if content:
+            (tmp_path / name).write_text(content)
+    assert theme_family(tmp_path / ".claude") == family
