@@ -198,6 +198,15 @@ def test_a_subagent_request_outlives_the_main_turn_and_the_main_approval(busy):
     assert busy.hook("PostToolBatch", agent_id="mole") == "working"
 
 
+def test_an_unshown_subagent_request_survives_a_new_turn(busy):
+    busy.hook("Stop", **running("subagent", "mole"))
+    busy.hook("PermissionRequest", **shell("dig", agent_id="mole"))
+    busy.hook("UserPromptSubmit", prompt="meanwhile")
+    assert busy.file("busy") == "needs_input"
+    busy.file("waiting", **ASKING)
+    assert busy.file("busy") == "working"
+
+
 def test_an_interrupt_stops_foreground_subagents_only(story):
     story.hook("UserPromptSubmit", prompt="delegate")
     story.hook("SubagentStart", agent_id="near")

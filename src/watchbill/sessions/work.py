@@ -40,10 +40,10 @@ def record_report(status: Status, report: SelfReport, at: float) -> Status:
     if at < status.phase_at or (report.phase, report.waiting_for, at) == last:
         return status
     if report.phase is Phase.BUSY:
-        # No hook marks an approval. A subagent's request may be waiting unshown behind the main
-        # agent's, so it counts as answered only when nothing else explains the change.
-        main_asked = any(request.agent is None for request in status.requests)
-        status = _close(status, at, lambda request: not (main_asked and request.agent))
+        # No hook marks an approval. A subagent's request can wait unshown while the main agent
+        # works or asks, so it counts as answered only when a wait ends that was nobody else's.
+        theirs = status.phase is Phase.WAITING and all(r.agent for r in status.requests)
+        status = _close(status, at, lambda request: theirs or not request.agent)
     if not status.hooks_heard:
         status = _infer_turn(status, report.phase, at)
     if report.phase is Phase.SHELL:
@@ -152,7 +152,8 @@ def _add_agent(status: Status, agent: str, *, background: bool) -> Status:
 
 def _open(status: Status, request: Request) -> Status:
     known = any(other.id == request.id for other in status.requests)
-    answered = status.phase is Phase.BUSY and request.opened_at < status.phase_at
+    resumed = status.phase is Phase.BUSY and request.opened_at < status.phase_at
+    answered = resumed and not request.agent
     outlived = (
         request.opened_at < status.turn_at
         and not status.turn_open
