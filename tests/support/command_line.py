@@ -1,4 +1,3 @@
-import fcntl
 import json
 import subprocess
 import sys
@@ -8,6 +7,7 @@ from pathlib import Path
 import psutil
 
 from tests.support.waiting import until
+from watchbill.system import daemon_files
 from watchbill.system.home import Home
 
 
@@ -84,13 +84,7 @@ class Watchbill:
         self.keys(session_id, "Enter")
 
     def daemon_pid(self):
-        """The pid of the running daemon. That in a lock which nobody holds is stale."""
-        with suppress(FileNotFoundError), open(self.home.state / "daemon.lock") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return int(lock.read().strip() or 0) or None
-        return None
+        return daemon_files.daemon_pid(self.home)
 
     def close(self):
         _kill_tree(self.daemon_pid())

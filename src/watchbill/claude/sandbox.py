@@ -65,6 +65,13 @@ class Sandbox:
         project["hasTrustDialogAccepted"] = True
         self._state_file.write_text(json.dumps(state))
 
+    def allow_command(self, prefix: str) -> None:
+        """Let shell commands that start with `prefix` run without asking."""
+        file = self.config_directory / "settings.json"
+        settings = json.loads(file.read_bytes()) if file.exists() else {}
+        settings.setdefault("permissions", {}).setdefault("allow", []).append(f"Bash({prefix}:*)")
+        file.write_text(json.dumps(settings))
+
     def export(self, **variables: str) -> None:
         """Add to the environment, and to that of a login shell in this home."""
         self.environment.update(variables)

@@ -98,12 +98,12 @@ class ScriptedModel:
                 return (_NO_REPLY,)
         try:
             parts = _playable(parts_of(step(request) if callable(step) else step))
+            with self._lock:
+                return self._playbook.cue(request, parts)
         except Exception as error:
-            self._problems.append(f"The reply to {request!r} raised {error!r}")
-            parts = (ApiError(500, f"The script raised {error!r}"),)
-        with self._lock:
-            self._playbook.note_reply(request, parts)
-        return parts
+            with self._lock:
+                self._problems.append(f"The reply to {request!r} raised {error!r}")
+                return self._playbook.cue(request, (ApiError(500, f"The script raised {error!r}"),))
 
 
 def _playable(parts: tuple[Part, ...]) -> tuple[Part, ...]:

@@ -18,6 +18,8 @@ class Call:
 
     tool: str
     input: Mapping[str, object] = field(default_factory=dict)
+    prerequisite: "Callable[[Request], Call] | None" = field(default=None, repr=False)
+    """Builds a call that must be made first, in a reply of its own."""
 
 
 @dataclass(frozen=True)

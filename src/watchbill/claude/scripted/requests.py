@@ -1,5 +1,6 @@
 """What Claude Code sent to the model."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,9 @@ Json = dict[str, Any]
 
 # Claude Code adds these to the user's side of the conversation, but nobody typed them.
 _INJECTED = ("<system-reminder>", "[Request interrupted by user", "<available-deferred-tools>")
+_MID_TURN = re.compile(
+    r"The user sent a new message while you were working:\n(.*)\n\nThis is how Claude Code", re.S
+)
 
 
 @dataclass(frozen=True)
@@ -62,9 +66,9 @@ class Request:
 
     @cached_property
     def prompts(self) -> list[str]:
-        """Every prompt so far, oldest first."""
+        """Every prompt so far, oldest first, with those that were sent during a turn."""
         return [
-            block["text"]
+            queued[1] if (queued := _MID_TURN.match(block["text"])) else block["text"]
             for block in self._blocks("user")
             if block["type"] == "text" and not block["text"].lstrip().startswith(_INJECTED)
         ]
@@ -73,6 +77,11 @@ class Request:
     def prompt(self) -> str:
         """The latest prompt. A subagent's is the task it was given."""
         return self.prompts[-1] if self.prompts else ""
+
+    @property
+    def is_notification(self) -> bool:
+        """Whether the turn began with word from a background task, and not with a person."""
+        return "<task-notification>" in self.prompt
 
     @property
     def replies(self) -> int:

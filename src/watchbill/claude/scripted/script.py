@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, field, replace
 
-from watchbill.claude.scripted.replies import ApiError, Part, Step
+from watchbill.claude.scripted.replies import ApiError, Call, Part, Step
 from watchbill.claude.scripted.requests import Request
 
 Conversation = tuple[str | None, str | None]
@@ -54,7 +54,11 @@ class Playbook:
         default_factory=dict
     )
 
+    _deferred: dict[Conversation, tuple[Part, ...]] = field(default_factory=dict)
+
     def next_step(self, request: Request) -> Step | None:
+        if deferred := self._deferred.pop(_conversation(request), None):
+            return deferred
         position, error = self._failing.pop(_conversation(request), (None, None))
         if position == (request.replies, request.prompts):
             return error
@@ -63,7 +67,17 @@ class Playbook:
             return None
         return max(fitting, key=lambda pair: pair[0])[1].take(request)
 
-    def note_reply(self, request: Request, parts: tuple[Part, ...]) -> None:
+    def cue(self, request: Request, parts: tuple[Part, ...]) -> tuple[Part, ...]:
+        """What to play now. A reply that has a prerequisite is kept for the next request."""
+        for index, part in enumerate(parts):
+            if isinstance(part, Call) and part.prerequisite:
+                first, ready = part.prerequisite(request), replace(part, prerequisite=None)
+                self._deferred[_conversation(request)] = *parts[:index], ready, *parts[index + 1 :]
+                return (first,)
+        self._note_error(request, parts)
+        return parts
+
+    def _note_error(self, request: Request, parts: tuple[Part, ...]) -> None:
         """Remember an error, to give it again when the same request is retried."""
         error = next((part for part in parts if isinstance(part, ApiError)), None)
         if error is None or (error.times is not None and error.times <= 1):

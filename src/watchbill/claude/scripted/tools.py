@@ -1,8 +1,10 @@
 """Calls of Claude Code's common tools. For any other, use `Call(name, input)`."""
 
 import os
+import re
 
 from watchbill.claude.scripted.replies import Call
+from watchbill.claude.scripted.requests import Request, Result
 
 _Path = str | os.PathLike[str]
 
@@ -36,9 +38,23 @@ def ask(
     return Call("AskUserQuestion", {"questions": [asked]})
 
 
+def answers(result: Result) -> list[str]:
+    """What the person chose or typed, from the result of `ask`."""
+    return [] if result.is_error else re.findall(r'"="(.*?)"(?=[,.] |\.?$)', result.text)
+
+
 def plan(text: str) -> Call:
-    """Present a plan for approval. The session must be in plan mode."""
-    return Call("ExitPlanMode", {"plan": text})
+    """Present a plan for approval. The session must be in plan mode.
+
+    Claude Code shows the plan from a file, so this takes two requests: the first writes it.
+    """
+    return Call("ExitPlanMode", prerequisite=lambda request: write(_plan_file(request), text))
+
+
+def _plan_file(request: Request) -> str:
+    if named := re.findall(r"(?<= )/[^\n]*?/plans/[\w-]+\.md", request.text):
+        return str(named[-1])
+    raise LookupError("Claude Code named no plan file. Is the session in plan mode?")
 
 
 def subagent(

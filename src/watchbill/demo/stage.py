@@ -1,0 +1,114 @@
+"""Puts the demo up, and takes all of it down again."""
+
+import asyncio
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from watchbill.claude.sandbox import Sandbox
+from watchbill.claude.scripted import ScriptedModel
+from watchbill.client.connection import Client
+from watchbill.demo.director import Director
+from watchbill.demo.improvising import SUBAGENT_REPORT
+from watchbill.demo.repositories import check_out
+from watchbill.demo.scenes import ALLOWED_COMMAND, SCENES, Scene
+from watchbill.model.api import DaemonStatus, Link
+from watchbill.model.errors import UnavailableError
+from watchbill.model.session import Launch, Session
+from watchbill.system import processes
+from watchbill.system.home import Home
+from watchbill.system.tmux import Tmux, installed_version
+
+NOTICE = "Demo: these are real Claude Code sessions, but the model is scripted and costs nothing."
+
+_START_SECONDS = 60
+
+
+class Stage:
+    def __init__(self, sandbox: Sandbox, daemon: subprocess.Popen[bytes]) -> None:
+        self.home = Home.locate(sandbox.environment)
+        self._sandbox = sandbox
+        self._daemon = daemon
+        self._client = Client(self.home, start=False)
+
+    def new_link(self) -> Link:
+        return self._client.post("/api/links", Link)
+
+    def is_running(self) -> bool:
+        return self._daemon.poll() is None
+
+    def wait_until_serving(self) -> None:
+        deadline = time.monotonic() + _START_SECONDS
+        while self.is_running() and time.monotonic() < deadline:
+            with suppress(UnavailableError):
+                self._client.get("/api/daemon", DaemonStatus)
+                return
+            time.sleep(0.05)
+        *_, complaint = ["It gave no reason.", *_complaints(self._sandbox).read_text().splitlines()]
+        raise UnavailableError(f"The demo did not start. {complaint.removeprefix('Error: ')}")
+
+    def launch(self, scene: Scene, folder: Path) -> Session:
+        launch = Launch(
+            directory=str(folder),
+            prompt=scene.prompt,
+            title=scene.title,
+            model=scene.model,
+            mode=scene.mode,
+            environment=self._sandbox.environment,
+        )
+        return self._client.post("/api/sessions", Session, launch)
+
+
+@contextmanager
+def open_stage(binary: Path, port: int) -> Iterator[Stage]:
+    installed_version()
+    with ExitStack() as cleanup:
+        model = cleanup.enter_context(ScriptedModel(record=False))
+        sandbox = cleanup.enter_context(Sandbox(binary, model.url))
+        folders = _furnish(sandbox, model)
+        stage = Stage(sandbox, cleanup.enter_context(_run_daemon(sandbox, port)))
+        stage.wait_until_serving()
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(stage.launch, folders, folders.values()))
+        yield stage
+
+
+def _furnish(sandbox: Sandbox, model: ScriptedModel) -> dict[Scene, Path]:
+    """Everything that the demo's home holds, and its model knows, before the daemon starts."""
+    (sandbox.root / "bin/python").symlink_to(Path(sys.executable).resolve())
+    sandbox.allow_command(ALLOWED_COMMAND)
+    folders = {scene: check_out(sandbox, scene.repository, scene.branch) for scene in SCENES}
+    model.always(Director(folders).reply)
+    model.always(SUBAGENT_REPORT, subagent=True)
+    return folders
+
+
+@contextmanager
+def _run_daemon(sandbox: Sandbox, port: int) -> Iterator[subprocess.Popen[bytes]]:
+    """In a process of its own, so that it sees the sandbox's home and never the visitor's."""
+    serve = ["serve", "--no-open", "--port", str(port), "--notice", NOTICE]
+    with _complaints(sandbox).open("wb") as complaints:
+        daemon = subprocess.Popen(
+            [sys.executable, "-P", "-m", "watchbill", *serve],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=complaints,
+            cwd=sandbox.root,
+            env=sandbox.environment,
+            start_new_session=True,
+        )
+    try:
+        yield daemon
+    finally:
+        if daemon.poll() is None and (process := processes.find(daemon.pid)):
+            processes.end_tree(process)
+        daemon.wait()
+        asyncio.run(Tmux(Home.locate(sandbox.environment)).shut_down())
+
+
+def _complaints(sandbox: Sandbox) -> Path:
+    return sandbox.root / "daemon.stderr"
