@@ -1,7 +1,7 @@
 """Listing, launching and managing sessions. A `ref` is an id, a unique prefix or a title."""
 
 from litestar import delete, get, patch, post
-from litestar.params import FromPath, FromQuery
+from litestar.params import FromPath, FromQuery, JSONBody
 
 from watchbill.model.launching import Rename, Resume
 from watchbill.model.session import Explanation, Launch, Session
@@ -15,7 +15,7 @@ async def list_sessions(fleet: TheFleet, ref: FromQuery[str | None] = None) -> l
 
 
 @post("/api/sessions")
-async def launch_session(fleet: TheFleet, data: Launch) -> Session:
+async def launch_session(fleet: TheFleet, data: JSONBody[Launch]) -> Session:
     return await fleet.launch(data)
 
 
@@ -25,7 +25,7 @@ async def get_session(fleet: TheFleet, ref: FromPath[str]) -> Session:
 
 
 @patch("/api/sessions/{ref:str}")
-async def rename_session(fleet: TheFleet, ref: FromPath[str], data: Rename) -> Session:
+async def rename_session(fleet: TheFleet, ref: FromPath[str], data: JSONBody[Rename]) -> Session:
     return fleet.rename(ref, data.title)
 
 
@@ -43,7 +43,7 @@ async def stop_session(fleet: TheFleet, ref: FromPath[str]) -> Session:
 
 @post("/api/sessions/{ref:str}/resume", status_code=200)
 async def resume_session(
-    fleet: TheFleet, ref: FromPath[str], data: Resume | None = None
+    fleet: TheFleet, ref: FromPath[str], data: JSONBody[Resume | None] = None
 ) -> Session:
     return await fleet.resume(ref, data.environment if data else None)
 
