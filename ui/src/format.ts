@@ -21,3 +21,8 @@ export function counted(count: number, noun: string) {
 export function folderName(path: string) {
   return path.split("/").findLast(Boolean) ?? path;
 }
+
+/** Without the maker and the date, which tell no two sessions apart. */
+export function modelName(id: string) {
+  return id.replace(/^claude-|-\d{8}\b/g, "");
+}

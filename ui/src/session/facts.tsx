@@ -2,7 +2,7 @@ import "./facts.css";
 import type { ComponentChildren } from "preact";
 import type { Session } from "@/api/types";
 import { icon } from "@/components/icon";
-import { counted, dollars, folderName, UNKNOWN } from "@/format";
+import { counted, dollars, folderName, modelName, UNKNOWN } from "@/format";
 
 const BranchIcon = icon("M4.5 2v12M11.5 3v1.5c0 4-7 2.5-7 6.5");
 const CompactIcon = icon("M3 8h10M5.5 2.5 8 5l2.5-2.5M5.5 13.5 8 11l2.5 2.5");
@@ -27,7 +27,11 @@ export function Figures({ session }: { session: Session }) {
   const { model, compactions, context, cost_usd: cost } = session;
   return (
     <span class="figures">
-      {model && <span class="truncate">{model}</span>}
+      {model && (
+        <span class="truncate" title={model}>
+          {modelName(model)}
+        </span>
+      )}
       {compactions > 0 && (
         <Figure meaning={counted(compactions, "compaction")}>
           <CompactIcon size={12} />
