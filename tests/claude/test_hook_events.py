@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support.story import hook_payload, shell
 from watchbill.claude.hook_events import WANTED_EVENTS, interpret_hook
+from watchbill.claude.launch import DEFAULT_MODE
 from watchbill.model.request import Choice, Edit, Question
 from watchbill.model.signals import Signal
 
@@ -71,6 +72,10 @@ def test_awkward_text_is_kept_as_one_safe_line(written, read):
 def test_an_unreadable_payload_is_refused_without_being_quoted(payload):
     with pytest.raises(ValueError, match=r"^not (valid JSON|a JSON object|a hook event)$"):
         interpret_hook(payload, "1")
+
+
+def test_the_default_mode_has_the_name_it_is_launched_by():
+    assert interpret_hook(hook_payload("Stop", permission_mode="default"), "1").mode == DEFAULT_MODE
 
 
 def test_an_unknown_event_is_ignored():

@@ -80,10 +80,12 @@ def test_planning_a_plan_and_interrupts(watchbill, model):
 
 
 def test_compact_rename_clear_exit_and_resume(watchbill, model):
-    model.script("One.", "Two.", "Three.")
+    model.script("One.", "Two.", "Three.", "Four.")
     id = watchbill.json("new", "--prompt", "count")["id"]
     watchbill.wait_for(id, "idle", activity="One.")
     one_turn = row_once(watchbill, id, lambda row: row["cost_usd"] and row["context"])["cost_usd"]
+    watchbill.submit(id, "count again")
+    watchbill.wait_for(id, "idle", activity="Two.")
 
     watchbill.submit(id, "/compact")
     watchbill.wait_for(id, "idle", compactions=1)
@@ -93,14 +95,14 @@ def test_compact_rename_clear_exit_and_resume(watchbill, model):
     second = watchbill.wait_for(id, "idle", compactions=0)["conversation_id"]
     assert second != first
     watchbill.submit(id, "count on")
-    watchbill.wait_for(id, "idle", activity="Two.", cost_usd=pytest.approx(2 * one_turn))
+    watchbill.wait_for(id, "idle", activity="Three.", cost_usd=pytest.approx(3 * one_turn))
 
     watchbill.submit(id, "/exit")
     watchbill.wait_for(id, "ended")
     watchbill.run("resume", id)
     watchbill.wait_for(id, "idle", conversation_id=second, title="Bean count")
     watchbill.submit(id, "count once more")
-    watchbill.wait_for(id, "idle", activity="Three.", cost_usd=pytest.approx(3 * one_turn))
+    watchbill.wait_for(id, "idle", activity="Four.", cost_usd=pytest.approx(4 * one_turn))
 
 
 def test_a_background_subagent_and_a_background_shell(watchbill, model):

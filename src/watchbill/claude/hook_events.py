@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from watchbill.claude.launch import DEFAULT_MODE
 from watchbill.claude.payload import Payload, decode, line, section, sections, text
 from watchbill.claude.tool_calls import ToolCall
 from watchbill.model import signals
@@ -99,11 +100,13 @@ def interpret_hook(payload: bytes, event_id: str) -> Signal | None:
         signal = _READERS[name](event)
     if not isinstance(signal, Hook):
         return None
+    mode = line(event, "permission_mode")
     return replace(
         signal,
         conversation_id=text(event, "session_id"),
         transcript_path=text(event, "transcript_path"),
         directory=text(event, "cwd"),
-        mode=line(event, "permission_mode"),
+        # Hooks give the default mode under its older name.
+        mode=DEFAULT_MODE if mode == "default" else mode,
         agent=agent,
     )
