@@ -6,7 +6,7 @@ from watchbill.cli.commands import COMMANDS
 
 
 def test_help_version_and_wrong_usage(watchbill):
-    listed = re.findall(r"^  ([a-z-]+)  ", watchbill.run("--help").stdout, re.MULTILINE)
+    listed = re.findall(r"^  ([a-z][a-z-]*)  ", watchbill.run("--help").stdout, re.MULTILINE)
     assert sorted(listed) == sorted(COMMANDS)
     assert re.fullmatch(r"watchbill \d\S+\n", watchbill.run("--version").stdout)
     for arguments, words in (

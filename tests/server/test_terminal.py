@@ -42,7 +42,8 @@ def test_typing_pasting_and_resizing_reach_a_real_session(api, watchbill, model)
         watchbill.wait_for_text(session_id, "Pasted text")
         terminal.send(b"\r")
         read_until(terminal, "Réçu-界".encode())
-        assert pasted in model.requests[-1].prompt
+        arrived = model.requests[-1].prompt.splitlines()
+        assert [line for line in pasted.splitlines() if line not in arrived] == []
 
         watchbill.run("stop", session_id)
         assert close_code(terminal) == 4001

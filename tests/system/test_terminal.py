@@ -1,5 +1,6 @@
 import asyncio
 import os
+import sys
 
 import pytest
 
@@ -33,3 +34,20 @@ def test_output_ends_with_the_program():
     assert asyncio.run(run("stty", "size")) == b"17 91\n"
     with pytest.raises(UnavailableError, match="Cannot open a terminal"):
         asyncio.run(run("/no/such/program"))
+
+
+def test_no_read_of_a_long_paste_ends_inside_a_character():
+    pasted = "naïve 界 🙂".encode() * 5000
+    strict_reader = (
+        "import os\n"
+        "count = 0\n"
+        f"while count < {len(pasted)}: count += len(os.read(0, 4096).decode().encode())\n"
+        "print('whole')"
+    )
+
+    async def paste():
+        async with open_terminal([sys.executable, "-c", strict_reader], {}, 80, 24) as terminal:
+            await terminal.write(pasted)
+            return await terminal.read()
+
+    assert asyncio.run(paste()).startswith(b"whole")

@@ -14,6 +14,10 @@ _QUOTABLE = (AttributeError, ImportError, NameError, OSError, TypeError, sqlite3
 
 
 class _DiscreetFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        record.exc_text = None  # Another handler may have cached its own, fuller text.
+        return super().format(record)
+
     def formatException(self, exception_info: Any) -> str:
         return _describe(exception_info[1])
 

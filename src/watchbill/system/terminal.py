@@ -4,21 +4,27 @@ import asyncio
 import errno
 import fcntl
 import os
+import selectors
 import signal
 import struct
 import termios
 import tty
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 
 from watchbill.model.errors import UnavailableError
 
 _READ_SIZE = 65536
 
+# Within macOS's input buffer, the smallest.
+_PIECE_SIZE = 1000
+_LONGEST_KEY = 16
+
 
 class Terminal:
-    def __init__(self, descriptor: int, process: asyncio.subprocess.Process) -> None:
+    def __init__(self, descriptor: int, device: str, process: asyncio.subprocess.Process) -> None:
         self._descriptor = descriptor
+        self._device = device
         self._process = process
         self._loop = asyncio.get_running_loop()
 
@@ -39,7 +45,29 @@ class Terminal:
                 raise
 
     async def write(self, keys: bytes) -> None:
-        """Send all of `keys`. A terminal takes only a few kilobytes at a time."""
+        """Send all of `keys`, in such a way that no read of them ends inside a character.
+
+        tmux drops a character whose second half is late, and a long paste would otherwise be cut
+        wherever the terminal's buffer happens to end.
+        """
+        for number, piece in enumerate(_whole_pieces(keys)):
+            while number and self._has_unread_input():
+                await asyncio.sleep(0.001)
+            await self._write_all(piece)
+
+    def _has_unread_input(self) -> bool:
+        if self._process.returncode is not None:
+            return False
+        # Not kept open, or the output would never end.
+        theirs = os.open(self._device, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+        try:
+            with selectors.DefaultSelector() as selector:
+                selector.register(theirs, selectors.EVENT_READ)
+                return bool(selector.select(0))
+        finally:
+            os.close(theirs)
+
+    async def _write_all(self, keys: bytes) -> None:
         rest = memoryview(keys)
         while rest and self._process.returncode is None:
             try:
@@ -100,6 +128,7 @@ async def _start(
     try:
         # Raw from the start, so that early keys are neither echoed nor edited as a line.
         tty.setraw(theirs)
+        device = os.ttyname(theirs)
         _set_size(ours, columns, rows)
         os.set_blocking(ours, False)
         process = await asyncio.create_subprocess_exec(
@@ -115,8 +144,23 @@ async def _start(
         raise
     finally:
         os.close(theirs)
-    return Terminal(ours, process)
+    return Terminal(ours, device, process)
 
 
 def _set_size(descriptor: int, columns: int, rows: int) -> None:
     fcntl.ioctl(descriptor, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
+
+
+def _whole_pieces(keys: bytes) -> Iterator[bytes]:
+    """Short pieces, none cut inside a UTF-8 character or a key's escape sequence."""
+    start = 0
+    while len(keys) - start > _PIECE_SIZE:
+        end = start + _PIECE_SIZE
+        earliest = end - _LONGEST_KEY
+        if (escape := keys.rfind(b"\x1b", earliest, end)) >= 0:
+            end = escape
+        while end > earliest and keys[end] & 0xC0 == 0x80:
+            end -= 1
+        yield keys[start:end]
+        start = end
+    yield keys[start:]
