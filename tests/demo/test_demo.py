@@ -71,8 +71,8 @@ def test_a_visit(watchbill, sandbox, page):
         expect(page.get_by_text("the model is scripted")).to_be_visible()
         expect(page.get_by_text("Page the search results").first).to_be_visible()
 
-        inside.keys(permission, "1")
-        inside.keys(question, "2")
+        inside.choose(permission, "Do you want to proceed?", "1")
+        inside.choose(question, "Infinite scroll", "2")
         inside.submit(failed, "try again")
         inside.submit(idle, "write me a poem")
         inside.wait_for_text(permission, "Migrated.")

@@ -77,6 +77,15 @@ class Watchbill:
         done = self.tmux("send-keys", "-t", f"={session_id}:", "--", *keys)
         assert done.returncode == 0, done.stderr
 
+    def choose(self, session_id, dialog, key):
+        """Press `key` at the dialog that shows this text. Some ignore keys for a moment."""
+        self.wait_for_text(session_id, dialog)
+        for _ in range(10):
+            self.keys(session_id, key)
+            with suppress(AssertionError):
+                return until(lambda: dialog not in self.screen(session_id), timeout=4)
+        raise AssertionError(self.screen(session_id))
+
     def submit(self, session_id, prompt):
         """Type a short prompt. Claude Code takes an Enter that comes with it as a new line."""
         self.keys(session_id, prompt)

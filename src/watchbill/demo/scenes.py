@@ -12,6 +12,9 @@ Lines = Generator[Reply, Request, Reply]
 
 ALLOWED_COMMAND = "python -m unittest"
 
+# Claude Code reports context and cost shortly after a reply, but not while a dialog is up.
+_LET_GAUGES_FILL = Pause(2)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Scene:
@@ -40,7 +43,7 @@ def _hunt_flaky_test(folder: Path, resumed: bool) -> Lines:
             tools.edit(folder / "checkout.py", "set(discounts)", "sorted(set(discounts))"),
         ]
     for run in itertools.count(1):
-        remark = ["No failures so far. I will keep going."] if resumed and run == 1 else []
+        remark = ["Noted. I will keep going."] if resumed and run == 1 else []
         request = yield [
             Pause(1.5),
             *remark,
@@ -55,6 +58,7 @@ def _migrate(folder: Path, resumed: bool) -> Lines:
     if not resumed:
         yield ["Let me see what is pending.", tools.read(folder / "migrations/002_currency.sql")]
     request = yield [
+        _LET_GAUGES_FILL,
         "It adds one column with a default, so existing invoices stay valid.",
         tools.shell("python migrate.py", "Apply the pending migrations"),
     ]
@@ -67,6 +71,7 @@ def _paginate(folder: Path, resumed: bool) -> Lines:
     if not resumed:
         yield ["I'll look at how search returns its results.", tools.read(folder / "search.py")]
     request = yield [
+        _LET_GAUGES_FILL,
         "It returns every match at once. There is a choice to make first.",
         tools.ask(
             "How should search results be paged?",

@@ -1,5 +1,6 @@
 """What only the interactive Claude Code does: titles, dialogs and background subagents."""
 
+from tests.support.waiting import until
 from watchbill.claude.scripted import Gate, tools
 
 
@@ -16,13 +17,13 @@ def test_a_plan_a_question_and_a_background_subagent(watchbill, model, sandbox):
     command = [sandbox.binary, "--permission-mode=plan", "Paint the garden shed for me"]
     watchbill.tmux("new-session", "-d", "-s", "shed", "-y", "50", "-c", sandbox.workspace, *command)
 
-    def choose(dialog, key):
-        watchbill.wait_for_text("shed", dialog, 10)
-        watchbill.keys("shed", key)
+    def title():
+        return watchbill.tmux("display-message", "-p", "#{pane_title}").stdout
 
-    choose("to navigate", "2")
-    watchbill.wait_for_text("shed", "1. Paint it", 10)
-    choose("manually approve", "2")
+    until(lambda: "Paint the garden shed for me" in title(), describe=title)
+    watchbill.choose("shed", "to navigate", "2")
+    watchbill.wait_for_text("shed", "1. Paint it")
+    watchbill.choose("shed", "manually approve", "2")
     watchbill.wait_for_text("shed", "Waiting for the paint.")
     report.release()
     watchbill.wait_for_text("shed", "All painted.")
@@ -30,5 +31,4 @@ def test_a_plan_a_question_and_a_background_subagent(watchbill, model, sandbox):
     model.check()
     assert tools.answers(model.requests[1].results[0]) == ["Sea green"]
     assert [request.is_notification for request in model.requests[-2:]] == [False, True]
-    title = watchbill.tmux("display-message", "-p", "#{pane_title}").stdout
-    assert "Paint the garden shed for me" in title
+    until(lambda: "paint-it" in title(), describe=title)

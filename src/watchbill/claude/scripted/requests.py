@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 Json = dict[str, Any]
@@ -81,7 +82,8 @@ class Request:
     @property
     def is_notification(self) -> bool:
         """Whether the turn began with word from a background task, and not with a person."""
-        return "<task-notification>" in self.prompt
+        news = takewhile(lambda message: message["role"] != "assistant", self._messages[::-1])
+        return not self.results and any("<task-notification>" in _text(n["content"]) for n in news)
 
     @property
     def replies(self) -> int:

@@ -1,6 +1,7 @@
 """Answers to what Claude Code asks for its own housekeeping, so that no script has to."""
 
 import json
+import re
 
 from watchbill.claude.scripted.requests import Request
 
@@ -19,6 +20,10 @@ def answer_side_request(request: Request) -> str | None:
     schema = ((request.body.get("output_config") or {}).get("format") or {}).get("schema", {})
     if not request.tools and "title" in schema.get("properties", ()):
         return json.dumps({"title": _title(request.prompt)})
+    if not request.tools and "name" in schema.get("properties", ()):
+        # Asked once a plan is approved, to name the session after it.
+        words = re.findall(r"[a-z]+", _title(request.prompt).lower())
+        return json.dumps({"name": "-".join(words[:4]) or "scripted"})
     for opening, answer in _BY_OPENING.items():
         if request.prompt.startswith(opening):
             return answer
@@ -26,5 +31,5 @@ def answer_side_request(request: Request) -> str | None:
 
 
 def _title(prompt: str) -> str:
-    quoted = prompt.partition("<session>")[2].partition("</session>")[0] or prompt
-    return " ".join(quoted.split()[:6])[:60] or "Scripted session"
+    quoted = re.search(r"<(session|conversation)>(.*)</\1>", prompt, re.S)
+    return " ".join((quoted[2] if quoted else prompt).split()[:6])[:60] or "Scripted session"
