@@ -30,6 +30,17 @@ def choose(page, menu, item):
     page.get_by_role("menu").get_by_text(item).click()
 
 
+def set_hidden(page, hidden):
+    """Headless Chromium never hides a tab, so tell the page that it did."""
+    page.evaluate(
+        """(value) => {
+          Object.defineProperty(document, "hidden", {value, configurable: true});
+          document.dispatchEvent(new Event("visibilitychange"));
+        }""",
+        hidden,
+    )
+
+
 def accessibility_faults(page):
     """What axe finds in either theme. What a program draws in its terminal is left out."""
     if not page.evaluate("'axe' in window"):

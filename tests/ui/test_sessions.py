@@ -10,6 +10,7 @@ from tests.ui.driving import (
     rows,
     screen,
     selected_title,
+    set_hidden,
 )
 from watchbill.claude.scripted import ApiError, Gate, tools
 
@@ -53,8 +54,13 @@ def test_from_the_launch_dialog_through_a_permission_to_removal(dashboard, watch
     page.keyboard.type("and kale")
     expect(screen(page)).to_contain_text("and kale")
     model.script("All sown.")
+    set_hidden(page, True)
     page.keyboard.press("Enter")
     expect(screen(page)).to_contain_text("All sown.")
+    expect(page).to_have_title("(1) Watchbill")
+    assert watchbill.json("ls")[0]["unread"]
+    set_hidden(page, False)
+    expect(page).to_have_title("Watchbill")
     assert model.requests[-1].prompt == "sow beans\nand kale"
 
     page.get_by_role("link", name="Why this state", exact=True).click()
@@ -132,7 +138,9 @@ def test_order_keys_and_a_phone(watchbill, model, page):
     page.keyboard.press("Escape")
     page.keyboard.press("c")
     expect(page.get_by_label("Folder")).to_have_value(str(watchbill.sandbox.workspace))
-    page.keyboard.press("Escape")
+    page.keyboard.type("/nowhere")
+    expect(page.get_by_label("Folder")).to_have_value("/nowhere")
+    page.get_by_role("button", name="Cancel").click()
 
     page.set_viewport_size({"width": 390, "height": 780})
     page.get_by_role("button", name="All sessions").click()

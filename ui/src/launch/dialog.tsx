@@ -46,7 +46,7 @@ function Choice({ label, name, choices }: { label: string; name: string; choices
   return (
     <Field label={label}>
       <select name={name}>
-        <option value="">Not set</option>
+        <option value="">Default</option>
         {choices?.map((choice) => (
           <option key={choice}>{choice}</option>
         ))}

@@ -1,4 +1,4 @@
-import { useId, useState } from "preact/hooks";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useResource } from "@/api/resource";
 import { Field } from "@/components/field";
 import { FolderIcon } from "@/components/icon";
@@ -28,6 +28,14 @@ export function FolderField({ value, recent, onChange }: Props) {
         .slice(0, MOST_SUGGESTIONS)
     : [];
 
+  // The folder filled in for the user is selected, so that typing replaces it.
+  const input = useRef<HTMLInputElement>(null);
+  const [latest] = recent;
+  useLayoutEffect(() => {
+    const field = input.current;
+    if (field?.matches(":focus") && field.value === latest) field.select();
+  }, [latest]);
+
   function change(next: string, keepOpen: boolean) {
     onChange(next);
     setOpen(keepOpen);
@@ -53,6 +61,7 @@ export function FolderField({ value, recent, onChange }: Props) {
       <div class="folder-field">
         <Field label="Folder">
           <input
+            ref={input}
             name="directory"
             value={value}
             placeholder="~/code/project"

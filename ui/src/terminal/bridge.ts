@@ -2,9 +2,13 @@ import type { Terminal } from "@xterm/xterm";
 import { openSocket, retryDelay } from "@/api/client";
 
 const RESET = "\x1bc";
+const NOT_RUNNING = 4001;
+
+/** Told what to show while the terminal is not live, and null once it is. */
+export type OnTrouble = (trouble: string | null) => void;
 
 /** Joins an emulator to a session's terminal, reconnecting until the returned function is called. */
-export function bridge(terminal: Terminal, id: string, onLive: (live: boolean) => void) {
+export function bridge(terminal: Terminal, id: string, onTrouble: OnTrouble) {
   const encoder = new TextEncoder();
   let socket: WebSocket;
   let failures = 0;
@@ -26,13 +30,13 @@ export function bridge(terminal: Terminal, id: string, onLive: (live: boolean) =
         drawn = true;
         failures = 0;
         terminal.write(RESET);
-        onLive(true);
+        onTrouble(null);
       }
       terminal.write(new Uint8Array(event.data));
     };
-    socket.onclose = () => {
+    socket.onclose = ({ code }) => {
       early = null;
-      onLive(false);
+      onTrouble(code === NOT_RUNNING ? "This session is not running." : "Reconnecting…");
       retry = setTimeout(connect, retryDelay(failures++));
     };
   }

@@ -4,7 +4,7 @@ import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { WebLinksAddon } from "@xterm/addon-web-links";
 import { Terminal } from "@xterm/xterm";
 import { narrow } from "@/state/environment";
-import { bridge } from "./bridge";
+import { bridge, type OnTrouble } from "./bridge";
 import { handleInput } from "./input";
 import { type Ground, PALETTES } from "./palettes";
 
@@ -12,7 +12,7 @@ const RESIZE_PAUSE_MILLISECONDS = 60;
 
 export type Emulator = ReturnType<typeof openEmulator>;
 
-export function openEmulator(host: HTMLElement, id: string, onLive: (live: boolean) => void) {
+export function openEmulator(host: HTMLElement, id: string, onTrouble: OnTrouble) {
   const terminal = new Terminal({
     allowProposedApi: true,
     fontFamily: getComputedStyle(host).getPropertyValue("--font-mono"),
@@ -30,7 +30,7 @@ export function openEmulator(host: HTMLElement, id: string, onLive: (live: boole
   terminal.open(host);
   fit.fit();
   handleInput(terminal);
-  const disconnect = bridge(terminal, id, onLive);
+  const disconnect = bridge(terminal, id, onTrouble);
 
   let pause = 0;
   const observer = new ResizeObserver(() => {

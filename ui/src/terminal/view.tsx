@@ -26,9 +26,7 @@ export function TerminalView({ session }: { session: Session }) {
     import("./emulator").then(
       ({ openEmulator }) => {
         if (!wanted || !host.current) return;
-        opened = openEmulator(host.current, id, (live) =>
-          setTrouble(live ? null : "Reconnecting…"),
-        );
+        opened = openEmulator(host.current, id, setTrouble);
         setEmulator(opened);
       },
       () => setTrouble("The terminal did not load. Reload the page."),

@@ -4,6 +4,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { Button } from "@/components/button";
 import { PlusIcon, WarningIcon } from "@/components/icon";
 import { openLaunchDialog } from "@/launch/dialog";
+import { isRunning } from "@/session/actions";
 import { backgroundWork, Figures, Location } from "@/session/facts";
 import { Elapsed, StateIcon, StateLabel } from "@/session/state";
 import { touch } from "@/state/environment";
@@ -55,6 +56,7 @@ function Row({ id }: { id: string }) {
   }, [selected]);
   if (!session) return null;
 
+  const running = isRunning(session);
   const background = backgroundWork(session);
   const warnings = session.warnings.join("\n");
   return (
@@ -65,7 +67,7 @@ function Row({ id }: { id: string }) {
       href={href("sessions", id)}
       aria-current={selected || undefined}
       data-state={session.state}
-      onClick={() => focusTerminal(touch.value ? null : id)}
+      onClick={() => focusTerminal(running && !touch.value ? id : null)}
     >
       <StateIcon of={session} />
       <span class="row-line">
@@ -81,7 +83,9 @@ function Row({ id }: { id: string }) {
         </span>
       </span>
       <span class="row-line">
-        <bdi class="row-activity truncate">{session.activity ?? "No activity yet"}</bdi>
+        <bdi class="row-activity truncate">
+          {session.activity ?? (running ? "No activity yet" : "Not running")}
+        </bdi>
         {background && <span class="row-aside">{background}</span>}
       </span>
       <span class="row-line row-facts">
