@@ -3,6 +3,7 @@
 import json
 import shlex
 import subprocess
+from itertools import groupby
 
 import psutil
 
@@ -147,3 +148,22 @@ def test_a_bad_launch_is_refused_and_leaves_no_row(watchbill):
         assert done.returncode != 0
         assert complaint in done.stderr
     assert watchbill.json("ls") == []
+
+
+def test_a_session_with_a_first_prompt_is_not_idle_before_its_reply(watchbill, model):
+    model.script("Done.")
+    session = watchbill.json("new", "--prompt", "go")
+    watchbill.wait_for(session["id"], "idle", activity="Done.")
+    evidence = watchbill.json("explain", session["id"])["evidence"]
+    states = [state for state, _ in groupby(each["state"] for each in evidence)]
+    assert states == ["starting", "working", "idle"]
+
+
+def test_the_latest_title_that_a_person_gave_wins(watchbill, model):
+    model.script("Done.")
+    session_id = watchbill.json("new")["id"]
+    watchbill.run("rename", session_id, "From outside")
+    watchbill.submit(session_id, "a prompt that is long enough to be given a generated title")
+    watchbill.wait_for(session_id, "idle", activity="Done.", title="From outside")
+    watchbill.submit(session_id, "/rename From inside")
+    watchbill.wait_for(session_id, "idle", title="From inside")

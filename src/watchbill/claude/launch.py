@@ -42,6 +42,11 @@ class Options(Struct, frozen=True, kw_only=True):
     """The conversation to continue."""
     arguments: tuple[str, ...] = ()
 
+    @property
+    def starts_turn(self) -> bool:
+        """A slash command may be one that never reaches the model."""
+        return bool(self.prompt and not self.prompt.lstrip().startswith("/"))
+
 
 def choose_mode(mode: str | None, arguments: Sequence[str]) -> str:
     """The mode asked for, by name or among the user's own arguments."""

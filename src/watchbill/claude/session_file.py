@@ -32,5 +32,6 @@ def interpret_session_file(payload: bytes) -> tuple[Signal, float] | None:
         conversation_id=text(record, "sessionId"),
         # A derived name is only the folder's, with a random suffix.
         title=line(record, "name") if record.get("nameSource") in ("user", "auto") else None,
+        title_is_chosen=record.get("nameSource") == "user",
     )
     return report, milliseconds / 1000

@@ -14,6 +14,8 @@ class _Signal(Struct, frozen=True, tag=True, omit_defaults=True):
 
 class Launched(_Signal, frozen=True):
     mode: str
+    prompted: bool = False
+    """It was given a first prompt, so a turn follows start-up."""
 
 
 class Stopping(_Signal, frozen=True):
@@ -163,6 +165,7 @@ class SelfReport(_Signal, frozen=True):
     waiting_for: Reason | None = None
     conversation_id: str | None = None
     title: str | None = None
+    title_is_chosen: bool = False
 
 
 Signal = (

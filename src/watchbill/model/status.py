@@ -22,6 +22,7 @@ class Status(Struct, frozen=True, kw_only=True):
 
     # The process.
     launched_at: float = 0.0
+    prompted: bool = False
     dialog: str | None = None
     ready: bool = False
     """It got past start-up."""
@@ -38,6 +39,8 @@ class Status(Struct, frozen=True, kw_only=True):
     transcript_path: str | None = None
     directory: str | None = None
     title: str | None = None
+    chosen_title: str | None = None
+    """The last title that a person gave it, as opposed to a generated one."""
     mode: str | None = None
     compactions: int = 0
     compacted_at: float = 0.0
@@ -66,7 +69,7 @@ class Status(Struct, frozen=True, kw_only=True):
     """Those of `agents` that outlive the turn."""
     background_shells: int = 0
     handover_until: float | None = None
-    """A background subagent has finished, and the main agent should wake by then."""
+    """A turn should begin by then: for the first prompt, or for a subagent's result."""
     failure: str | None = None
     doing: str | None = None
     said: str | None = None

@@ -7,15 +7,20 @@ from watchbill.model.signals import Gauges, Hook, Opening, SelfReport
 from watchbill.model.status import Status
 from watchbill.sessions import work
 
+# The user's own start-up hooks run before the first prompt does.
+FIRST_PROMPT_SECONDS = 10.0
 
-def relaunch(status: Status, mode: str, at: float) -> Status:
+
+def relaunch(status: Status, launched: signals.Launched, at: float) -> Status:
     """Forget the last process, and keep what belongs to the conversation."""
     return Status(
         launched_at=at,
-        mode=mode,
+        mode=launched.mode,
+        prompted=launched.prompted,
         conversation_id=status.conversation_id,
         transcript_path=status.transcript_path,
         title=status.title,
+        chosen_title=status.chosen_title,
         compactions=status.compactions,
         model=status.model,
         effort=status.effort,
@@ -48,9 +53,12 @@ def accepts(status: Status, signal: Hook | Gauges | SelfReport, at: float) -> bo
 def record(status: Status, signal: Hook | Gauges | SelfReport, at: float) -> Status:
     if signal.conversation_id not in (None, status.conversation_id):
         status = _switch(status, signal.conversation_id, at)
+    if status.prompted and not status.ready:
+        status = replace(status, handover_until=at + FIRST_PROMPT_SECONDS)
     status = replace(status, ready=True)
     if isinstance(signal, SelfReport):
-        return replace(status, title=signal.title or status.title)
+        chosen = signal.title if signal.title_is_chosen else status.chosen_title
+        return replace(status, title=signal.title or status.title, chosen_title=chosen)
     if isinstance(signal, Gauges):
         return _read_gauges(status, signal, at)
     return _read_hook(status, signal, at)

@@ -37,40 +37,40 @@ _NOTHING_TO_RESUME = "No saved conversation was found, so this is a new one."
 class Fleet:
     def __init__(self, home: Home, roster: Roster, monitor: Monitor, tmux: Tmux) -> None:
         self.changes = roster.changes
-        self._home = home
-        self._roster = roster
-        self._monitor = monitor
-        self._tmux = tmux
+        self.home = home
+        self.roster = roster
+        self.monitor = monitor
+        self.tmux = tmux
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def sessions(self) -> list[Session]:
-        return sorted(self._roster.sessions.values(), key=urgency)
+        return sorted(self.roster.sessions.values(), key=urgency)
 
     def get(self, reference: str) -> Session:
-        return self._roster.sessions[self._roster.find(reference).id]
+        return self.roster.sessions[self.roster.find(reference).id]
 
     def explain(self, reference: str) -> Explanation:
-        record = self._roster.find(reference)
-        evidence = self._roster.store.evidence(record.id)
+        record = self.roster.find(reference)
+        evidence = self.roster.store.evidence(record.id)
         return Explanation(self.get(record.id), record.status.cause, evidence)
 
     def recent_directories(self) -> list[str]:
-        return [path for path in self._roster.store.recent_directories() if os.path.isdir(path)]
+        return [path for path in self.roster.store.recent_directories() if os.path.isdir(path)]
 
     def terminal_command(self, reference: str) -> list[str]:
-        record = self._roster.find(reference)
+        record = self.roster.find(reference)
         if not record.running:
             raise ConflictError(f"Session {record.id} is not running. Resume it first.")
-        return self._tmux.attach_command(record.id)
+        return self.tmux.attach_command(record.id)
 
     def rename(self, reference: str, title: str) -> Session:
-        record = self._roster.find(reference)
-        return self._roster.save(replace(record, title=preparation.clean_title(title)))
+        record = self.roster.find(reference)
+        return self.roster.save(replace(record, title=preparation.clean_title(title)))
 
     def mark_seen(self, reference: str) -> Session:
-        record = self._roster.find(reference)
+        record = self.roster.find(reference)
         if record.status.unread:
-            self._roster.save(record, [sources.now(Seen())])
+            self.roster.save(record, [sources.now(Seen())])
         return self.get(record.id)
 
     async def launch(self, request: Launch) -> Session:
@@ -97,16 +97,16 @@ class Fleet:
             except Exception:
                 self._erase(record.id)
                 raise
-        self._roster.store.note_directory(setup.directory)
+        self.roster.store.note_directory(setup.directory)
         return await self._started(record.id)
 
     async def resume(self, reference: str, environment: Mapping[str, str] | None = None) -> Session:
-        session_id = self._roster.find(reference).id
+        session_id = self.roster.find(reference).id
         async with self._locks[session_id]:
-            self._require_resumable(self._roster.find(session_id))
+            self._require_resumable(self.roster.find(session_id))
             given = await asyncio.to_thread(preparation.launch_environment, environment)
-            prepared = await self._prepare(self._roster.find(session_id), given)
-            record = self._roster.find(session_id)
+            prepared = await self._prepare(self.roster.find(session_id), given)
+            record = self.roster.find(session_id)
             self._require_resumable(record)
             options = _resume_options(record)
             if options.resume is None and record.status.cost_usd:
@@ -116,15 +116,15 @@ class Fleet:
 
     async def stop(self, reference: str) -> Session:
         """End the session's processes. Its row and its conversation stay."""
-        session_id = self._roster.find(reference).id
+        session_id = self.roster.find(reference).id
         async with self._locks[session_id]:
             await self._stop(session_id)
             return self.get(session_id)
 
     async def remove(self, reference: str, force: bool = False) -> None:
-        session_id = self._roster.find(reference).id
+        session_id = self.roster.find(reference).id
         async with self._locks[session_id]:
-            if self._roster.find(session_id).running and not force:
+            if self.roster.find(session_id).running and not force:
                 raise ConflictError(
                     f"Session {session_id} is still running. Stop it first, or use --force."
                 )
@@ -132,7 +132,7 @@ class Fleet:
             self._erase(session_id)
 
     def _new_id(self) -> str:
-        while (candidate := secrets.token_hex(4)) in self._roster.records:
+        while (candidate := secrets.token_hex(4)) in self.roster.records:
             pass
         return candidate
 
@@ -140,30 +140,30 @@ class Fleet:
         if record.running:
             raise ConflictError(f"Session {record.id} is already running.")
         conversation = record.status.conversation_id
-        for other in self._roster.records.values():
+        for other in self.roster.records.values():
             if conversation and other.running and other.status.conversation_id == conversation:
                 raise ConflictError(f"That conversation is already open in session {other.id}.")
 
     async def _prepare(self, record: Record, environment: Mapping[str, str]) -> Prepared:
         return await asyncio.to_thread(
-            preparation.prepare, self._home, record.id, record.setup, environment
+            preparation.prepare, self.home, record.id, record.setup, environment
         )
 
     async def _start(self, record: Record, prepared: Prepared, options: claude.Options) -> None:
-        settings_file = self._home.folder("spool", record.id) / "settings.json"
+        settings_file = self.home.folder("spool", record.id) / "settings.json"
         write_atomically(settings_file, json.dumps(prepared.settings, indent=2).encode())
         command = claude.build_command(prepared.binary, settings_file, options)
         # Stored before the pane exists, so that a crash in between leaves no unknown process.
         record = replace(record, running=True, warnings=prepared.warnings, session_file_stamp=0)
-        self._roster.save(record, [sources.now(Launched(options.mode))])
+        self.roster.save(record, [sources.now(Launched(options.mode, options.starts_turn))])
         directory = Path(record.setup.directory)
         try:
-            async with hand_off(self._home, command, directory, prepared.environment) as receiver:
-                pid = await self._tmux.start(record.id, receiver)
+            async with hand_off(self.home, command, directory, prepared.environment) as receiver:
+                pid = await self.tmux.start(record.id, receiver)
         except Exception:
-            await self._monitor.finish(self._monitor.follow(record.id, None))
+            await self.monitor.finish(self.monitor.follow(record.id, None))
             raise
-        self._monitor.follow(record.id, pid)
+        self.monitor.follow(record.id, pid)
 
     async def _started(self, session_id: str) -> Session:
         with self.changes.subscribe() as changes, suppress(TimeoutError):
@@ -173,17 +173,17 @@ class Fleet:
         return self.get(session_id)
 
     async def _stop(self, session_id: str) -> None:
-        if watch := self._monitor.watches.get(session_id):
-            self._roster.save(watch.record, [sources.now(Stopping())])
+        if watch := self.monitor.watches.get(session_id):
+            self.roster.save(watch.record, [sources.now(Stopping())])
             if watch.process:
                 await asyncio.to_thread(processes.end_tree, watch.process)
-            await self._monitor.finish(watch)
+            await self.monitor.finish(watch)
 
     def _erase(self, session_id: str) -> None:
-        self._monitor.watches.pop(session_id, None)
-        if session_id in self._roster.records:
-            self._roster.remove(session_id)
-        shutil.rmtree(Spool(self._home, session_id).folder, ignore_errors=True)
+        self.monitor.watches.pop(session_id, None)
+        if session_id in self.roster.records:
+            self.roster.remove(session_id)
+        shutil.rmtree(Spool(self.home, session_id).folder, ignore_errors=True)
 
 
 def _resume_options(record: Record) -> claude.Options:
@@ -195,7 +195,7 @@ def _resume_options(record: Record) -> claude.Options:
     return claude.Options(
         mode=status.mode or setup.mode,
         model=None if conversation else setup.model,
-        title=record.title,
+        title=record.title or status.chosen_title,
         effort=setup.effort and (status.effort or setup.effort),
         resume=conversation,
         arguments=claude.for_later_starts(setup.arguments) if conversation else setup.arguments,

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from watchbill.claude.theme import theme_family
 from watchbill.model.errors import InvalidInputError, NotFoundError
 from watchbill.model.session import Session
+from watchbill.model.signals import Phase
 from watchbill.sessions.changes import Changes
 from watchbill.sessions.record import (
     Observation,
@@ -54,7 +55,8 @@ class Roster:
         status, title, events = record.status, record.title, []
         for sequence, observation in enumerate(observations, record.sequence + 1):
             before, status = status, advance(status, observation.signal, observation.at)
-            if before.title and status.title not in (None, before.title):
+            # A process's first report only echoes the title that it was launched with.
+            if status.chosen_title != before.chosen_title and before.phase is not Phase.UNKNOWN:
                 title = None
             events.append(Event(sequence, observation, status.state))
         record = replace(record, status=status, title=title, sequence=record.sequence + len(events))

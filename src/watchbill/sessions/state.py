@@ -49,8 +49,8 @@ def advance(status: Status, signal: Signal, at: float) -> Status:
 
 def _record(status: Status, signal: Signal, at: float) -> Status:
     match signal:
-        case signals.Launched(mode):
-            return conversation.relaunch(status, mode, at)
+        case signals.Launched():
+            return conversation.relaunch(status, signal, at)
         case signals.Stopping():
             return replace(status, stopping=True)
         case signals.Exited(code, output):
