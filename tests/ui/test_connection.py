@@ -34,7 +34,9 @@ def test_the_page_outlives_the_daemon(dashboard, watchbill, model, console_error
     expect(screen(page)).not_to_contain_text("typed blind")
 
     page.context.clear_cookies()
-    page.reload()
+    watchbill.run("shutdown")
+    watchbill.run("open", "--json")
+    expect(page).to_have_title("Signed out · Watchbill")
     expect(page.get_by_text("watchbill open")).to_be_visible()
     assert accessibility_faults(page) == []
     page.goto("about:blank")

@@ -27,6 +27,9 @@ def test_from_the_launch_dialog_through_a_permission_to_removal(dashboard, watch
     folder = page.get_by_role("combobox", name="Folder")
     page.get_by_label("Prompt").fill("sow the peas")
     page.get_by_label("Title").fill("Peas")
+    (watchbill.sandbox.home / "garden").mkdir()
+    folder.fill("~/gar")
+    expect(page.get_by_role("listbox").get_by_role("option")).to_have_text(["~/garden/"])
     folder.fill(str(workspace)[:-3])
     expect(page.get_by_role("listbox").get_by_role("option")).to_have_text([f"{workspace}/"])
     assert accessibility_faults(page) == []

@@ -23,7 +23,12 @@ function LaunchDialog() {
 
   return (
     <FormDialog title="New session" action="Launch" wide onSubmit={launch}>
-      <FolderField value={typed ?? recent[0] ?? ""} recent={recent} onChange={setTyped} />
+      <FolderField
+        value={typed ?? recent[0] ?? ""}
+        recent={recent}
+        shorten={shorten}
+        onChange={setTyped}
+      />
       <Field label="Prompt">
         <textarea name="prompt" rows={4} placeholder="What should it do first? Optional." />
       </Field>

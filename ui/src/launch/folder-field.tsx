@@ -10,11 +10,12 @@ const MOST_RECENT = 5;
 interface Props {
   value: string;
   recent: string[];
+  shorten: (path: string) => string;
   onChange: (value: string) => void;
 }
 
 /** A path that completes as in a shell, with recent folders one click away. */
-export function FolderField({ value, recent, onChange }: Props) {
+export function FolderField({ value, recent, shorten, onChange }: Props) {
   const list = useId();
   const [open, setOpen] = useState(false);
   const [active, setActive] = useState(-1);
@@ -23,8 +24,8 @@ export function FolderField({ value, recent, onChange }: Props) {
   );
   const matching = recent.filter((path) => path.toLowerCase().includes(value.toLowerCase()));
   const suggestions = open
-    ? [...new Set([...found, ...matching].map(withSlash))]
-        .filter((path) => path !== value)
+    ? [...new Set([...found.map(shorten), ...matching].map(withSlash))]
+        .filter((path) => path !== shorten(value))
         .slice(0, MOST_SUGGESTIONS)
     : [];
 
