@@ -13,9 +13,9 @@ from watchbill.cli.attach import attach_terminal, require_terminal
 from watchbill.cli.output import JsonOption, note, print_json, say
 from watchbill.cli.session_text import SessionArgument
 from watchbill.client.connection import Client
-from watchbill.model.errors import ConflictError, InvalidInputError, UnavailableError
+from watchbill.model.errors import InvalidInputError, UnavailableError
 from watchbill.model.launching import Resume
-from watchbill.model.session import Launch, Reason, Session, State
+from watchbill.model.session import Launch, Reason, Session
 
 AttachOption = Annotated[bool, typer.Option("--attach", "-a", help="Show it in this terminal.")]
 
@@ -84,7 +84,7 @@ def report_start(client: Client, session: Session, verb: str, attach: bool, as_j
         print_json(session)
     for warning in session.warnings:
         note(f"Warning: {warning}")
-    if session.state in (State.ENDED, State.FAILED) and not _is_running(client, session):
+    if not session.running:
         printed = f"It printed:\n{session.last_output}" if session.last_output else "It was silent."
         raise UnavailableError(f"Claude Code exited as session {session.id} started. {printed}")
     if not as_json:
@@ -94,14 +94,6 @@ def report_start(client: Client, session: Session, verb: str, attach: bool, as_j
     elif session.reason is Reason.DIALOG:
         question = session.activity or "a dialog"
         note(f"It is waiting for you: {question}\nAnswer with `watchbill attach {session.id}`.")
-
-
-def _is_running(client: Client, session: Session) -> bool:
-    """A session also fails when its first turn does, but then it still has a terminal."""
-    try:
-        return bool(client.get(f"/api/sessions/{session.id}/terminal-command", list[str]))
-    except ConflictError:
-        return False
 
 
 def _split_words(words: list[str]) -> tuple[str, tuple[str, ...]]:

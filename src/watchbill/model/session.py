@@ -40,6 +40,8 @@ class Session(Struct, frozen=True, kw_only=True):
     since: datetime
     conversation_id: str | None
     created: datetime
+    running: bool
+    """Whether it has a process. A failed session may or may not."""
     activity: str | None
     """One line: what it is doing, asking or last said, or why it failed."""
     unread: bool

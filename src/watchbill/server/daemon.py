@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import signal
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
@@ -39,7 +38,7 @@ def run_daemon(
 ) -> None:
     """Serve until SIGINT, SIGTERM or SIGHUP. Sessions go on running afterwards."""
     settings = read_settings(home)
-    with _private_umask(), daemon_files.hold_daemon_lock(home):
+    with daemon_files.hold_daemon_lock(home):
         identity = daemon_files.read_identity(home) or new_identity()
         asked = settings.port if port is None else port
         with (
@@ -127,12 +126,3 @@ async def _keep_running(loop: Callable[[Daemon], Awaitable[None]], daemon: Daemo
         except Exception:
             _log.exception("The background loop of %s failed", loop.__module__)
             await asyncio.sleep(_RETRY_SECONDS)
-
-
-@contextmanager
-def _private_umask() -> Iterator[None]:
-    previous = os.umask(0o077)
-    try:
-        yield
-    finally:
-        os.umask(previous)

@@ -1,10 +1,12 @@
 """The daemon's private log. It holds no requests, payloads or tokens."""
 
 import logging
+import os
 import sqlite3
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import Any
@@ -22,6 +24,12 @@ class _DiscreetFormatter(logging.Formatter):
         return _describe(exception_info[1])
 
 
+class _PrivateHandler(RotatingFileHandler):
+    def _open(self) -> TextIOWrapper:
+        descriptor = os.open(self.baseFilename, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        return open(descriptor, "a", encoding="utf-8")
+
+
 def _describe(error: BaseException) -> str:
     text = "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__
     if isinstance(error, _QUOTABLE):
@@ -33,7 +41,7 @@ def _describe(error: BaseException) -> str:
 @contextmanager
 def logging_to(path: Path) -> Iterator[None]:
     """Libraries get to log only warnings: below that, they print URLs and frames."""
-    handler = RotatingFileHandler(path, maxBytes=1_000_000, backupCount=1, encoding="utf-8")
+    handler = _PrivateHandler(path, maxBytes=1_000_000, backupCount=1)
     handler.setFormatter(_DiscreetFormatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     logging.getLogger("watchbill").setLevel(logging.INFO)
     logging.getLogger().addHandler(handler)

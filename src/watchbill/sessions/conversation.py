@@ -114,7 +114,8 @@ def _read_gauges(status: Status, gauges: Gauges, at: float) -> Status:
         # lower one if the last process was killed before it could save it.
         last = gauges.cost_usd if status.cost_reading is None else status.cost_reading
         total = (status.cost_usd or 0.0) + max(0.0, gauges.cost_usd - last)
-        status = replace(status, cost_usd=total, cost_reading=gauges.cost_usd)
+        # Zero is what it reports until a reply has been counted, which a dialog can put off.
+        status = replace(status, cost_usd=total or None, cost_reading=gauges.cost_usd)
     return replace(
         status,
         gauges_at=at,

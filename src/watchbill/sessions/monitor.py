@@ -79,8 +79,9 @@ class Monitor:
             async for changes in awatch(
                 self._home.folder("spool"),
                 watch_filter=lambda _, path: path.endswith(ORDER_FILE),
-                debounce=20,
-                step=25,
+                # It looks once a step, and reports a change on the second look.
+                debounce=1,
+                step=20,
                 stop_event=stop,
             ):
                 for session_id in {os.path.basename(os.path.dirname(path)) for _, path in changes}:

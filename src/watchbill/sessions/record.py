@@ -72,6 +72,7 @@ def present(record: Record, surroundings: Surroundings) -> Session:
         since=datetime.fromtimestamp(status.since, UTC),
         conversation_id=status.conversation_id,
         created=datetime.fromtimestamp(record.created, UTC),
+        running=record.running,
         activity=status.activity,
         unread=status.unread,
         repository=checkout.repository if checkout else None,

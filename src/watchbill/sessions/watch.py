@@ -6,14 +6,14 @@ from pathlib import Path
 import psutil
 from msgspec.structs import replace
 
-from watchbill.model.session import State
 from watchbill.model.signals import Tick
 from watchbill.sessions import sources
 from watchbill.sessions.record import Observation, Record
 from watchbill.sessions.roster import Roster
 from watchbill.sessions.spool import Spool
 
-_SEARCH_INTERVAL = 2.0
+_QUICKEST_SEARCH = 1.0
+_RAREST_SEARCH = 300.0
 
 
 class Watch:
@@ -27,7 +27,7 @@ class Watch:
         self.started = time.monotonic()
         self._roster = roster
         self._session_file: Path | None = None
-        self._next_search = 0.0
+        self._last_search = time.time()
         self._transcript_stamp = 0
         self._last_interrupt: list[Observation] = []
 
@@ -83,14 +83,19 @@ class Watch:
         return replace(record, session_file_stamp=stamp), observations
 
     def _search(self, record: Record) -> Path | None:
-        if self.process and time.monotonic() >= self._next_search:
-            # Looking below a wrapper walks the process table, so it is kept for late starters.
-            patient = record.status.state is State.STARTING and time.monotonic() - self.started < 2
-            config_directory = Path(record.setup.config_directory)
-            self._session_file = sources.find_session_file(
-                config_directory, self.process, look_below=not patient
-            )
-            self._next_search = 0.0 if patient else time.monotonic() + _SEARCH_INTERVAL
+        if self.process is None:
+            return None
+        # Looking below a wrapper walks the process table, so it is done ever more rarely,
+        # starting afresh whenever the state changes.
+        now = time.time()
+        settled = now - record.status.since
+        look_below = now - self._last_search > min(settled * 0.75, _RAREST_SEARCH) + _QUICKEST_SEARCH
+        if look_below:
+            self._last_search = now
+        config_directory = Path(record.setup.config_directory)
+        self._session_file = sources.find_session_file(
+            config_directory, self.process, look_below=look_below
+        )
         return self._session_file
 
     def _read_transcript(self) -> list[Observation]:

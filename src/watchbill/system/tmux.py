@@ -22,7 +22,8 @@ _NO_SERVER = ("no server running", "No such file or directory", "server exited",
 _CONFIGURATION = b"""\
 set -g default-terminal tmux-256color
 set -as terminal-features ',xterm*:RGB:clipboard:extkeys:focus'
-set -s escape-time 0
+# The default swallows Esc. At 0, a character that arrives in two reads is dropped.
+set -s escape-time 10
 set -s extended-keys on
 set -s focus-events on
 set -s set-clipboard on

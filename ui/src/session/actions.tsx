@@ -5,11 +5,6 @@ import { Field } from "@/components/field";
 import { href, navigate } from "@/state/route";
 import { focusTerminal } from "@/terminal/view";
 
-/** A failed session may still run, as after an API error. One that died has left its output. */
-export function isRunning(session: Session) {
-  return session.state !== "ended" && session.last_output === null;
-}
-
 export async function resume({ id }: Session) {
   await request("POST", `/sessions/${id}/resume`, {});
   focusTerminal(id);
@@ -49,7 +44,7 @@ export function askToStop({ id, title }: Session) {
 }
 
 export function askToRemove(session: Session) {
-  const running = isRunning(session);
+  const { running } = session;
   async function remove() {
     await request("DELETE", `/sessions/${session.id}?force=${running}`);
     navigate(href("sessions"), { replace: true });

@@ -4,7 +4,7 @@ import { Button } from "@/components/button";
 import { icon } from "@/components/icon";
 import { Menu, type MenuItem } from "@/components/menu";
 import { toastError } from "@/components/toast";
-import { askToRemove, askToRename, askToStop, isRunning, resume } from "@/session/actions";
+import { askToRemove, askToRename, askToStop, resume } from "@/session/actions";
 import { Location } from "@/session/facts";
 import { Elapsed, StateIcon, StateLabel } from "@/session/state";
 import { narrow } from "@/state/environment";
@@ -18,7 +18,7 @@ const StopIcon = icon("M4 4h8v8H4Z");
 const TrashIcon = icon("M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.6 9h6.8l.6-9");
 
 export function Header({ session }: { session: Session }) {
-  const running = isRunning(session);
+  const { running } = session;
   const items: MenuItem[] = [
     { label: "Rename", icon: PencilIcon, run: () => askToRename(session) },
     ...(running ? [{ label: "Stop", icon: StopIcon, run: () => askToStop(session) }] : []),

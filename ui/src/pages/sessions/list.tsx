@@ -4,7 +4,6 @@ import { useEffect, useRef } from "preact/hooks";
 import { Button } from "@/components/button";
 import { PlusIcon, WarningIcon } from "@/components/icon";
 import { openLaunchDialog } from "@/launch/dialog";
-import { isRunning } from "@/session/actions";
 import { backgroundWork, Figures, Location } from "@/session/facts";
 import { Elapsed, StateIcon, StateLabel } from "@/session/state";
 import { touch } from "@/state/environment";
@@ -56,7 +55,7 @@ function Row({ id }: { id: string }) {
   }, [selected]);
   if (!session) return null;
 
-  const running = isRunning(session);
+  const { running } = session;
   const background = backgroundWork(session);
   const warnings = session.warnings.join("\n");
   return (

@@ -3,7 +3,6 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Session } from "@/api/types";
 import { Empty } from "@/components/empty";
 import { InfoIcon } from "@/components/icon";
-import { isRunning } from "@/session/actions";
 import { focusTerminal, TerminalView } from "@/terminal/view";
 
 export const path = "terminal";
@@ -11,7 +10,7 @@ export const label = "Terminal";
 export const order = 10;
 
 export function component({ session }: { session: Session }) {
-  return isRunning(session) ? <TerminalView session={session} /> : <LastOutput session={session} />;
+  return session.running ? <TerminalView session={session} /> : <LastOutput session={session} />;
 }
 
 function LastOutput({ session }: { session: Session }) {
