@@ -89,7 +89,8 @@ class Watch:
         # starting afresh whenever the state changes.
         now = time.time()
         settled = now - record.status.since
-        look_below = now - self._last_search > min(settled * 0.75, _RAREST_SEARCH) + _QUICKEST_SEARCH
+        interval = _QUICKEST_SEARCH + min(settled * 0.75, _RAREST_SEARCH)
+        look_below = now - self._last_search > interval
         if look_below:
             self._last_search = now
         config_directory = Path(record.setup.config_directory)
