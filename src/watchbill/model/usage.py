@@ -1,0 +1,99 @@
+"""Tokens and what they cost. For a subscriber, a cost is what the API would have charged."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Grouping(StrEnum):
+    DAILY = "daily"
+    WEEKLY = "weekly"
+    MONTHLY = "monthly"
+    BLOCKS = "blocks"
+    PROJECT = "project"
+    MODEL = "model"
+    SESSION = "session"
+
+
+class Totals(Struct, kw_only=True):
+    responses: int
+    input_tokens: int
+    output_tokens: int
+    cache_write_tokens: int
+    cache_read_tokens: int
+    total_tokens: int
+    web_searches: int
+    cost_usd: float | None
+    """Of the models that have a price. None if there was usage and none of it has one."""
+    cache_hit_rate: float | None
+    """The share of all input that was read from the cache, from 0 to 1."""
+    lower_bound: bool
+    """Whether some response's final output count was never recorded."""
+
+
+class ModelTotals(Totals, kw_only=True):
+    model: str
+
+
+class UsageRow(Totals, kw_only=True):
+    key: str
+    """A day, a week's Monday, a month, a block's start, a folder, a model or a conversation id."""
+    models: list[ModelTotals]
+    unpriced_models: list[str]
+    title: str | None = None
+    directory: str | None = None
+    ends: datetime | None = None
+    """When a block closes."""
+
+
+class UsageReport(Struct, kw_only=True):
+    grouping: Grouping
+    timezone: str
+    rows: list[UsageRow]
+    """Periods run from the oldest; the other groupings from the dearest."""
+    totals: Totals
+    unpriced_models: list[str]
+
+
+class UsageFilter(Struct, frozen=True, kw_only=True):
+    since: str | None = None
+    until: str | None = None
+    """Both are inclusive, in any spelling that `history.dates` reads."""
+    timezone: str | None = None
+    project: str | None = None
+    model: str | None = None
+
+
+class Rates(Struct, frozen=True, array_like=True):
+    """Dollars for a million tokens, and for a thousand searches."""
+
+    input: float
+    output: float
+    cache_write: float
+    cache_write_1h: float
+    cache_read: float
+    web_search: float
+
+
+class Charge(Struct, array_like=True, gc=False):
+    """One billed request, as one transcript recorded it."""
+
+    key: str
+    """Equal in every copy of the request."""
+    at: int
+    model: str
+    fast: bool
+    regional: bool
+    secondhand: bool
+    """Whether a subagent's record holds it, which yields to a main conversation's."""
+    responses: int
+    """0 for a fee, or for a further request that was made within a response."""
+    input: int
+    cache_write: int
+    cache_write_1h: int
+    """The part of `cache_write` that is kept for an hour."""
+    cache_read: int
+    web_searches: int
+    output: int
+    unfinished: bool
