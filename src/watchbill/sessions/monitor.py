@@ -26,8 +26,8 @@ from watchbill.system.tmux import Tmux
 logger = logging.getLogger(__name__)
 
 _BRISK = 0.1
-_CALM = 1.0
-_HOUSEKEEPING = 15.0
+_CALM = 2.0
+_HOUSEKEEPING = 20.0
 _EARLY_LIFE = 10.0
 _OUTPUT_LINES = 60
 
@@ -93,7 +93,7 @@ class Monitor:
             logger.warning("Spools cannot be watched, so they are polled: %s", error)
 
     async def poll(self) -> None:
-        """Lively sessions ten times a second, and the rest once."""
+        """Lively sessions ten times a second, and the rest every two seconds."""
         next_round = 0.0
         while True:
             everyone = time.monotonic() >= next_round
