@@ -11,7 +11,9 @@ from watchbill.claude.binary import find_binary
 from watchbill.claude.versions import check_version
 from watchbill.model.errors import UnavailableError, WatchbillError
 from watchbill.system import tmux
+from watchbill.system.daemon_files import daemon_pid
 from watchbill.system.home import Home
+from watchbill.system.logout import logout_danger
 
 _LOW_DISK_BYTES = 200 * 2**20
 
@@ -54,6 +56,13 @@ def examine_git() -> Finding:
     if program := shutil.which("git"):
         return Verdict.OK, program
     return Verdict.WARNING, "git is not installed, so nothing that needs a repository will work."
+
+
+def examine_logout(home: Home) -> Finding:
+    """Sessions descend from the daemon, which a command like this one would start."""
+    if danger := logout_danger(daemon_pid(home) or os.getpid(), os.getuid()):
+        return Verdict.WARNING, f"Logging out would end your sessions: {danger}"
+    return Verdict.OK, "sessions outlive a logout"
 
 
 def examine_state(home: Home) -> Finding:

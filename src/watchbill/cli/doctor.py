@@ -2,12 +2,13 @@
 
 import typer
 
+from watchbill import __version__
 from watchbill.app import checks
 from watchbill.app.checks import Finding, Verdict, run_check
 from watchbill.cli.output import JsonOption, print_json, say
 from watchbill.client.connection import Client
 from watchbill.model.api import DaemonStatus
-from watchbill.server.build import NOT_BUILT, PAGE, VERSION
+from watchbill.server.build import NOT_BUILT, PAGE
 from watchbill.server.settings import read_settings
 from watchbill.system.daemon_files import daemon_pid, log_path
 from watchbill.system.home import Home
@@ -24,10 +25,11 @@ def doctor(as_json: JsonOption = False) -> None:
         run_check("config", lambda: _examine_config(home)),
         run_check("dashboard", _examine_dashboard),
         run_check("daemon", lambda: _examine_daemon(home)),
+        run_check("logout", lambda: checks.examine_logout(home)),
     ]
     healthy = all(check.verdict is not Verdict.FAILED for check in results)
     if as_json:
-        print_json({"ok": healthy, "version": VERSION, "checks": results})
+        print_json({"ok": healthy, "version": __version__, "checks": results})
     else:
         # Not a table, which would cut the advice short.
         for check in results:
@@ -51,7 +53,7 @@ def _examine_daemon(home: Home) -> Finding:
     if daemon_pid(home) is None:
         return Verdict.OK, f"not running; it starts when needed. {log}"
     status = Client(home, start=False).call("GET", "/api/daemon", DaemonStatus, timeout=10)
-    if status.version != VERSION:
+    if status.version != __version__:
         advice = "Run `watchbill shutdown`; sessions keep running."
-        return Verdict.WARNING, f"It is version {status.version}, and this is {VERSION}. {advice}"
+        return Verdict.WARNING, f"It is {status.version}, and this is {__version__}. {advice}"
     return Verdict.OK, f"pid {status.pid}, port {status.port}. {log}"

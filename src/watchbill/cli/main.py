@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from watchbill import __version__
 from watchbill.cli.commands import COMMANDS
 from watchbill.cli.output import note
 from watchbill.model.errors import InvalidInputError, WatchbillError
@@ -68,9 +69,7 @@ def _run(arguments: list[str]) -> None:
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from watchbill.server.build import VERSION
-
-        print(f"watchbill {VERSION}")
+        print(f"watchbill {__version__}")
         raise typer.Exit
 
 

@@ -25,7 +25,7 @@ _RESTART = "Run `watchbill shutdown` and try again; sessions keep running."
 
 class Client:
     def __init__(self, home: Home | None = None, *, start: bool = True) -> None:
-        """With `start`, a call that finds the daemon down starts it."""
+        """With `start`, a call that finds the daemon down or outdated starts a new one."""
         self._home = home or Home.locate()
         self._start = start
 
@@ -87,7 +87,8 @@ class Client:
         return int(reply_head.split()[1]), reply_body
 
     def _connect(self) -> socket.socket:
-        if connection := _try_to_connect(self._home):
+        outdated = self._start and daemon_files.daemon_is_outdated(self._home)
+        if not outdated and (connection := _try_to_connect(self._home)):
             return connection
         if not self._start:
             raise UnavailableError("The daemon is not running.")

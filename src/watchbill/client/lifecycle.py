@@ -26,6 +26,8 @@ _SEARCH_PATHS = ("PATH", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH")
 def start_daemon(home: Home, connect: Callable[[Home], socket.socket | None]) -> socket.socket:
     """The first connection to a daemon, started here unless another is on its way up."""
     with daemon_files.hold_start_lock(home), tempfile.TemporaryFile(dir=home.state) as complaints:
+        if daemon_files.daemon_is_outdated(home):
+            stop_daemon(home)
         deadline = time.monotonic() + _START_SECONDS
         process = None
         while (connection := connect(home)) is None:

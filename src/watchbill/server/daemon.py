@@ -10,10 +10,10 @@ from contextlib import asynccontextmanager, contextmanager
 import uvicorn
 from msgspec.structs import replace
 
+from watchbill import __version__
 from watchbill.model.api import Link
 from watchbill.server.access import Access, new_identity
 from watchbill.server.application import create_application
-from watchbill.server.build import VERSION
 from watchbill.server.context import Daemon
 from watchbill.server.failures import LARGEST_BODY
 from watchbill.server.guard import Guard
@@ -24,6 +24,7 @@ from watchbill.server.settings import read_settings
 from watchbill.sessions.supervisor import open_fleet
 from watchbill.system import daemon_files
 from watchbill.system.home import Home
+from watchbill.system.release import own_release
 
 _RETRY_SECONDS = 10
 
@@ -46,7 +47,7 @@ def run_daemon(
             logging_to(daemon_files.log_path(home)),
         ):
             port = loopback.getsockname()[1]
-            daemon_files.write_identity(home, replace(identity, port=port))
+            daemon_files.write_identity(home, replace(identity, port=port, release=own_release()))
             access = Access(identity, port, settings.public_origin)
             asyncio.run(_serve(home, access, loopback, notice, on_ready))
 
@@ -69,7 +70,7 @@ async def _serve(
         async with _background_loops(daemon):
             # Last of all, since a client takes this socket as the sign of a good start.
             with listen_privately(daemon_files.socket_path(home)) as private:
-                _log.info("Watchbill %s is serving on port %d", VERSION, access.port)
+                _log.info("Watchbill %s is serving on port %d", __version__, access.port)
                 on_ready(access.new_link())
                 await server.serve([loopback, private])
     _log.info("Stopped")

@@ -7,16 +7,16 @@ from typing import Any
 import msgspec
 from litestar.openapi import OpenAPIConfig
 
+from watchbill import __version__
 from watchbill.model.api import Failure
 from watchbill.server.application import create_application
-from watchbill.server.build import VERSION
 from watchbill.server.routes import route_modules
 
 _REFERENCE = "#/components/schemas/{name}"
 
 
 def document() -> dict[str, Any]:
-    application = create_application(None, OpenAPIConfig(title="Watchbill", version=VERSION))
+    application = create_application(None, OpenAPIConfig(title="Watchbill", version=__version__))
     described: dict[str, Any] = application.openapi_schema.to_schema()
     # OpenAPI has no place for what a WebSocket sends, so those types are only listed.
     messages = [kind for module in route_modules() for kind in getattr(module, "MESSAGES", ())]

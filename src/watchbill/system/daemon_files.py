@@ -12,6 +12,7 @@ import msgspec
 from watchbill.model.errors import ConflictError, UnavailableError
 from watchbill.system.files import write_atomically
 from watchbill.system.home import Home
+from watchbill.system.release import Release, own_release
 
 EXIT_ALREADY_RUNNING = 3
 """How a daemon that was started in the background says that another holds the lock."""
@@ -30,6 +31,8 @@ class Identity(msgspec.Struct, frozen=True, kw_only=True):
     token: str
     cookie_key: str
     port: int | None = None
+    release: Release | None = None
+    """That of the daemon which started last."""
 
 
 class _Format(msgspec.Struct):
@@ -54,6 +57,11 @@ def read_identity(home: Home) -> Identity | None:
         return msgspec.json.decode(content, type=Identity)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
+
+
+def daemon_is_outdated(home: Home) -> bool:
+    identity = read_identity(home)
+    return bool(identity and identity.release and identity.release < own_release())
 
 
 def write_identity(home: Home, identity: Identity) -> None:

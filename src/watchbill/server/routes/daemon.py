@@ -4,14 +4,14 @@ import os
 
 from litestar import get, post
 
+from watchbill import __version__
 from watchbill.model.api import DaemonStatus, Link
-from watchbill.server.build import VERSION
 from watchbill.server.context import TheDaemon
 
 
 @get("/api/daemon")
 async def daemon_status(daemon: TheDaemon) -> DaemonStatus:
-    return DaemonStatus(os.getpid(), daemon.access.port, VERSION)
+    return DaemonStatus(os.getpid(), daemon.access.port, __version__)
 
 
 @post("/api/links")
