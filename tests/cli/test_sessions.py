@@ -41,7 +41,8 @@ def test_a_sessions_life_on_the_command_line(watchbill, sandbox, model):
     assert "not running" in watchbill.run("attach", "Plain", check=False).stderr
     assert watchbill.run("resume", "Plain").stdout.startswith(f"Resumed {session['id']}")
     watchbill.wait_for(session["id"], "idle")
-    assert watchbill.json("rm", "Plain", "--force") == {"id": session["id"], "removed": True}
+    removal = watchbill.json("rm", "Plain", "--force")
+    assert removal == {"id": session["id"], "removed": True, "notes": []}
     assert watchbill.json("ls") == []
 
 

@@ -13,6 +13,7 @@ DEFAULT_MODE = "manual"
 BYPASS_MODE = "bypassPermissions"
 MODES = (DEFAULT_MODE, "plan", "acceptEdits", "auto", "dontAsk", BYPASS_MODE)
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
+WORKTREE_INCLUDE_FILE = ".worktreeinclude"
 
 _MODE_SPELLINGS = {mode.lower(): mode for mode in MODES} | {
     "default": DEFAULT_MODE,
@@ -40,6 +41,8 @@ class Options(Struct, frozen=True, kw_only=True):
     prompt: str | None = None
     resume: str | None = None
     """The conversation to continue."""
+    fork: bool = False
+    """Continue a copy of it instead."""
     arguments: tuple[str, ...] = ()
 
     @property
@@ -53,9 +56,13 @@ def choose_mode(mode: str | None, arguments: Sequence[str]) -> str:
     if _BYPASS_FLAG in arguments:
         return BYPASS_MODE
     asked = option_value(arguments, "--permission-mode") or mode or DEFAULT_MODE
-    if known := _MODE_SPELLINGS.get(asked.lower().replace("-", "").replace("_", "")):
+    if known := known_mode(asked):
         return known
     raise InvalidInputError(f"There is no mode {asked!r}. Choose from {', '.join(MODES)}.")
+
+
+def known_mode(spelling: str | None) -> str | None:
+    return _MODE_SPELLINGS.get((spelling or "").lower().replace("-", "").replace("_", ""))
 
 
 def check_effort(effort: str | None) -> None:
@@ -100,6 +107,8 @@ def build_command(binary: Path, settings_file: Path, options: Options) -> list[s
         "--resume": options.resume,
     }
     command = [str(binary), *(f"{name}={value}" for name, value in named.items() if value)]
+    if options.fork:
+        command.append("--fork-session")
     command += _without_options(options.arguments, {"--settings", "--permission-mode"})
     if options.prompt:
         command += ["--", options.prompt + (" " if _SUBCOMMAND.fullmatch(options.prompt) else "")]

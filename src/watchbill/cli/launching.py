@@ -1,8 +1,10 @@
 """Commands that start Claude Code."""
 
 import os
+import re
 import sys
 from typing import Annotated
+from urllib.parse import quote
 
 import typer
 
@@ -11,13 +13,16 @@ from watchbill.claude.launch import EFFORTS, MODES
 from watchbill.cli import session_text
 from watchbill.cli.attach import attach_terminal, require_terminal
 from watchbill.cli.output import JsonOption, note, print_json, say
-from watchbill.cli.session_text import SessionArgument
 from watchbill.client.connection import Client
 from watchbill.model.errors import InvalidInputError, UnavailableError
 from watchbill.model.launching import Resume
 from watchbill.model.session import Launch, Reason, Session
 
 AttachOption = Annotated[bool, typer.Option("--attach", "-a", help="Show it in this terminal.")]
+ConversationArgument = Annotated[
+    str,
+    typer.Argument(metavar="ID", help="A session's id or title, or a past conversation's id."),
+]
 
 
 def new(
@@ -33,6 +38,13 @@ def new(
     model: Annotated[str | None, typer.Option(help="A model's name or alias.")] = None,
     mode: Annotated[str | None, typer.Option(help=f"One of {', '.join(MODES)}.")] = None,
     effort: Annotated[str | None, typer.Option(help=f"One of {', '.join(EFFORTS)}.")] = None,
+    worktree: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Work in a git worktree, on this branch.")
+    ] = None,
+    base: Annotated[
+        str | None,
+        typer.Option(metavar="REF", help="What the worktree starts from (default: this branch)."),
+    ] = None,
     attach: AttachOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -47,6 +59,8 @@ def new(
         model=model,
         mode=mode,
         effort=effort,
+        worktree=worktree,
+        base=base,
         arguments=arguments,
         environment=own_environment(),
     )
@@ -54,14 +68,24 @@ def new(
     report_start(client, client.post("/api/sessions", Session, launch), "Started", attach, as_json)
 
 
-def resume(ref: SessionArgument, attach: AttachOption = False, as_json: JsonOption = False) -> None:
-    """Start an ended session again, on its conversation."""
+def resume(
+    ref: ConversationArgument, attach: AttachOption = False, as_json: JsonOption = False
+) -> None:
+    """Continue an ended session, or any past conversation."""
     if attach:
         require_terminal()
     client = Client()
-    path = f"/api/sessions/{client.session(ref).id}/resume"
-    session = client.post(path, Session, Resume(own_environment()))
+    session = client.post(
+        f"{conversation_path(client, ref)}/resume", Session, Resume(own_environment())
+    )
     report_start(client, session, "Resumed", attach, as_json)
+
+
+def conversation_path(client: Client, ref: str) -> str:
+    """A title may hold what a path cannot carry. Only the daemon can look up a conversation."""
+    if not re.fullmatch(r"[\w -]+", ref):
+        ref = client.session(ref).id
+    return f"/api/sessions/{quote(ref)}"
 
 
 def own_environment() -> dict[str, str]:

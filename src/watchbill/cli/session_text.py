@@ -28,14 +28,17 @@ def name(session: Session) -> str:
 
 
 def state(session: Session) -> Styled:
+    where = " (outside)" if session.outside else ""
     if session.reason:
-        return Styled(f"needs input: {session.reason}", _COLOURS[session.state], bold=True)
+        return Styled(f"needs input: {session.reason}{where}", _COLOURS[session.state], bold=True)
+    if session.restorable:
+        return Styled(f"{session.state}, cut off", "yellow")
     text, colour = session.state.value.replace("_", " "), _COLOURS.get(session.state)
     if session.state is State.IDLE and session.unread:
         text, colour = "idle, unread", "green"
     if shells := session.background_shells:
         text += f", {shells} shell{'s' if shells > 1 else ''}"
-    return Styled(text, colour)
+    return Styled(text + where, colour)
 
 
 def age(since: datetime) -> str:

@@ -1,6 +1,5 @@
 """Commands that show and manage existing sessions."""
 
-from types import NoneType
 from typing import Annotated
 
 import typer
@@ -11,6 +10,7 @@ from watchbill.cli.session_text import SessionArgument
 from watchbill.client.connection import Client
 from watchbill.model.launching import Rename
 from watchbill.model.session import Explanation, Session
+from watchbill.model.worktree import Removal
 
 _UNKNOWN = "-"
 
@@ -26,6 +26,8 @@ def list_sessions(as_json: JsonOption = False) -> None:
         headings = ("ID", "TITLE", "STATE", "FOR", "WHERE", "CONTEXT", "COST", "ACTIVITY")
         print_table(headings, [_row(each) for each in sessions], right=("FOR", "CONTEXT", "COST"))
         _print_warnings(sessions)
+        if lost := sum(each.restorable for each in sessions):
+            note(f"{lost} of them did not end by choice. `watchbill restore` brings those back.")
 
 
 def explain(ref: SessionArgument, as_json: JsonOption = False) -> None:
@@ -76,15 +78,23 @@ def stop(ref: SessionArgument, as_json: JsonOption = False) -> None:
 
 def remove(
     ref: SessionArgument,
-    force: Annotated[bool, typer.Option("--force", "-f", help="Stop it if it is running.")] = False,
+    force: Annotated[
+        bool,
+        typer.Option(
+            "--force", "-f", help="Stop it if it runs, and delete its worktree's unsaved work."
+        ),
+    ] = False,
+    keep_worktree: Annotated[
+        bool, typer.Option("--keep-worktree", help="Leave its worktree and branch as they are.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Take a session off the list. Its transcript is kept."""
+    """Take a session off the list, and delete its worktree. Its transcript is kept."""
     client = Client()
     session = client.session(ref)
-    query = {"force": "true"} if force else None
-    client.call("DELETE", f"/api/sessions/{session.id}", NoneType, query=query)
-    report({"id": session.id, "removed": True}, f"Removed {session_text.name(session)}.", as_json)
+    query = {"force": str(force), "keep_worktree": str(keep_worktree)}
+    removal = client.call("DELETE", f"/api/sessions/{session.id}", Removal, query=query)
+    report(removal, "\n".join([f"Removed {session_text.name(session)}.", *removal.notes]), as_json)
 
 
 def _row(session: Session) -> list[str | Styled]:

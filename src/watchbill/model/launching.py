@@ -1,6 +1,10 @@
-"""What the API takes and gives when a session is launched, resumed or renamed."""
+"""What the API takes and gives when a session is launched, started again or renamed."""
 
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from watchbill.model.session import Session
 
 
 class LaunchOptions(Struct, frozen=True):
@@ -13,6 +17,37 @@ class LaunchOptions(Struct, frozen=True):
 class Resume(Struct, frozen=True, forbid_unknown_fields=True):
     environment: dict[str, str] | None = None
     """The resuming command's variables. Without them, a fresh login shell's are used."""
+
+
+class Fork(Resume, frozen=True):
+    title: str | None = None
+
+
+class Restart(Resume, frozen=True):
+    sessions: list[str] = []
+    idle: bool = False
+    """Also every session that is idle, with nothing running in the background."""
+
+
+class Outcome(Struct, frozen=True):
+    """How starting one of several sessions went."""
+
+    session: Session
+    error: str | None
+
+
+class Past(Struct, frozen=True, kw_only=True):
+    """What it takes to open a conversation that no session has."""
+
+    conversation_id: str
+    directory: str
+    config_directory: str
+    mode: str | None = None
+    title: str | None = None
+
+
+class Purge(Struct, frozen=True, forbid_unknown_fields=True):
+    conversation_id: Annotated[str, Meta(min_length=1)]
 
 
 class Rename(Struct, frozen=True, forbid_unknown_fields=True):

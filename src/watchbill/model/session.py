@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from watchbill.model.worktree import Worktree
+
 
 class State(StrEnum):
     STARTING = "starting"
@@ -42,13 +44,18 @@ class Session(Struct, frozen=True, kw_only=True):
     created: datetime
     running: bool
     """Whether it has a process. A failed session may or may not."""
+    outside: bool
+    """It was started without Watchbill. While it runs, it can only be looked at."""
+    restorable: bool
+    """It was cut off, as by a reboot, and nobody asked for that."""
     activity: str | None
     """One line: what it is doing, asking or last said, or why it failed."""
     unread: bool
     repository: str | None
     branch: str | None
+    worktree: Worktree | None
     model: str | None
-    mode: str
+    mode: str | None
     effort: str | None
     context: Context | None
     compactions: int
@@ -86,6 +93,10 @@ class Launch(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     model: str | None = None
     mode: str | None = None
     effort: str | None = None
+    worktree: str | None = None
+    """Work in a new worktree of `directory`'s repository, on a branch of this name."""
+    base: str | None = None
+    """The branch or commit that the worktree starts from. By default, the one checked out."""
     arguments: tuple[str, ...] = ()
     environment: dict[str, str] | None = None
     """The launching command's variables. Without them, a fresh login shell's are used."""

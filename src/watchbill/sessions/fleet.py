@@ -1,37 +1,29 @@
 """What can be done to live sessions. Routes, and through them commands, call these."""
 
 import asyncio
-import json
 import os
 import secrets
 import shutil
 import time
 from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import suppress
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from watchbill.claude import launch as claude
 from watchbill.model.errors import ConflictError
-from watchbill.model.session import Explanation, Launch, Session, State, urgency
-from watchbill.model.signals import Launched, Seen, Stopping
+from watchbill.model.session import Explanation, Launch, Session, urgency
+from watchbill.model.signals import Seen
 from watchbill.model.status import Status
-from watchbill.sessions import preparation, sources
-from watchbill.sessions.handoff import hand_off
+from watchbill.model.worktree import Removal, Worktree
+from watchbill.sessions import preparation, sources, worktrees
 from watchbill.sessions.monitor import Monitor
-from watchbill.sessions.preparation import Prepared
 from watchbill.sessions.record import Record
 from watchbill.sessions.roster import Roster
 from watchbill.sessions.spool import Spool
-from watchbill.system import processes
-from watchbill.system.files import write_atomically
+from watchbill.sessions.starter import Starter
 from watchbill.system.home import Home
 from watchbill.system.tmux import Tmux
-
-_START_UP_WAIT = 10.0
-_NOTHING_TO_RESUME = "No saved conversation was found, so this is a new one."
 
 
 class Fleet:
@@ -41,13 +33,25 @@ class Fleet:
         self.roster = roster
         self.monitor = monitor
         self.tmux = tmux
-        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.starter = Starter(home, roster, monitor, tmux)
+        self.locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        """By session, held while its process is started or stopped."""
 
     def sessions(self) -> list[Session]:
         return sorted(self.roster.sessions.values(), key=urgency)
 
     def get(self, reference: str) -> Session:
         return self.roster.sessions[self.roster.find(reference).id]
+
+    def managed(self, reference: str) -> Record:
+        """The session's record, unless it runs in a terminal that is not ours."""
+        record = self.roster.find(reference)
+        if record.outside and record.running:
+            raise ConflictError(
+                f"Session {record.id} was started outside Watchbill, so it is read-only here. "
+                "Use its own terminal, or exit there and resume it here."
+            )
+        return record
 
     def explain(self, reference: str) -> Explanation:
         record = self.roster.find(reference)
@@ -58,7 +62,7 @@ class Fleet:
         return [path for path in self.roster.store.recent_directories() if os.path.isdir(path)]
 
     def terminal_command(self, reference: str) -> list[str]:
-        record = self.roster.find(reference)
+        record = self.managed(reference)
         if not record.running:
             raise ConflictError(f"Session {record.id} is not running. Resume it first.")
         return self.tmux.attach_command(record.id)
@@ -78,125 +82,91 @@ class Fleet:
         preparation.check_launch(request)
         title = preparation.clean_title(request.title) if request.title else None
         environment = await asyncio.to_thread(preparation.launch_environment, request.environment)
-        setup = preparation.first_setup(request, environment)
+        setup = await asyncio.to_thread(preparation.first_setup, request, environment)
         record = Record(
-            id=self._new_id(), created=time.time(), setup=setup, status=Status(), title=title
+            id=self.new_id(), created=time.time(), setup=setup, status=Status(), title=title
         )
+        if request.worktree:
+            # Tried first in the folder given, so that a refused launch leaves no worktree.
+            await self.starter.prepare(record, environment)
+            moved = await asyncio.to_thread(
+                worktrees.move_into, self.home, setup, request.worktree, request.base, environment
+            )
+            record = replace(record, setup=moved)
         options = claude.Options(
-            mode=setup.mode,
+            mode=setup.mode or claude.DEFAULT_MODE,
             model=setup.model,
             title=title,
             effort=setup.effort,
             prompt=request.prompt,
             arguments=setup.arguments,
         )
-        async with self._locks[record.id]:
-            prepared = await self._prepare(record, environment)
-            try:
-                await self._start(record, prepared, options)
-            except Exception:
-                self._erase(record.id)
-                raise
+        await self.add(record, environment, options)
         self.roster.store.note_directory(setup.directory)
-        return await self._started(record.id)
+        return await self.starter.started(record.id)
 
-    async def resume(self, reference: str, environment: Mapping[str, str] | None = None) -> Session:
-        session_id = self.roster.find(reference).id
-        async with self._locks[session_id]:
-            self._require_resumable(self.roster.find(session_id))
-            given = await asyncio.to_thread(preparation.launch_environment, environment)
-            prepared = await self._prepare(self.roster.find(session_id), given)
-            record = self.roster.find(session_id)
-            self._require_resumable(record)
-            options = _resume_options(record)
-            if options.resume is None and record.status.cost_usd:
-                prepared = replace(prepared, warnings=(*prepared.warnings, _NOTHING_TO_RESUME))
-            await self._start(record, prepared, options)
-        return await self._started(session_id)
+    async def add(
+        self, record: Record, environment: Mapping[str, str], options: claude.Options
+    ) -> None:
+        """Start a session that is not on the list yet. If that fails, it leaves no row."""
+        async with self.locks[record.id]:
+            prepared = await self.starter.prepare(record, environment)
+            try:
+                await self.starter.start(record, prepared, options)
+            except Exception:
+                self.erase(record.id)
+                raise
 
     async def stop(self, reference: str) -> Session:
         """End the session's processes. Its row and its conversation stay."""
         session_id = self.roster.find(reference).id
-        async with self._locks[session_id]:
-            await self._stop(session_id)
+        async with self.locks[session_id]:
+            await self.starter.stop(self.managed(session_id).id)
             return self.get(session_id)
 
-    async def remove(self, reference: str, force: bool = False) -> None:
+    async def remove(
+        self,
+        reference: str,
+        *,
+        stop: bool = False,
+        force: bool = False,
+        keep_worktree: bool = False,
+    ) -> Removal:
+        """Only `force` deletes unsaved work. It also implies `stop`."""
         session_id = self.roster.find(reference).id
-        async with self._locks[session_id]:
-            if self.roster.find(session_id).running and not force:
+        async with self.locks[session_id]:
+            worktree = self.managed(session_id).setup.worktree
+            shared = worktree is not None and self._is_shared(worktree, session_id)
+            doomed = None if keep_worktree or shared else worktree
+            if doomed and not force:
+                await asyncio.to_thread(worktrees.require_saved, doomed)
+            if self.managed(session_id).running and not (stop or force):
                 raise ConflictError(
                     f"Session {session_id} is still running. Stop it first, or use --force."
                 )
-            await self._stop(session_id)
-            self._erase(session_id)
+            await self.starter.stop(session_id)
+            notes = [worktrees.describe_kept(worktree, shared)] if worktree else []
+            if doomed:
+                notes = await asyncio.to_thread(worktrees.remove, doomed, force)
+            self.erase(session_id)
+        return Removal(session_id, True, notes)
 
-    def _new_id(self) -> str:
+    def new_id(self) -> str:
         while (candidate := secrets.token_hex(4)) in self.roster.records:
             pass
         return candidate
 
-    def _require_resumable(self, record: Record) -> None:
-        if record.running:
-            raise ConflictError(f"Session {record.id} is already running.")
-        conversation = record.status.conversation_id
-        for other in self.roster.records.values():
-            if conversation and other.running and other.status.conversation_id == conversation:
-                raise ConflictError(f"That conversation is already open in session {other.id}.")
-
-    async def _prepare(self, record: Record, environment: Mapping[str, str]) -> Prepared:
-        return await asyncio.to_thread(
-            preparation.prepare, self.home, record.id, record.setup, environment
-        )
-
-    async def _start(self, record: Record, prepared: Prepared, options: claude.Options) -> None:
-        settings_file = self.home.folder("spool", record.id) / "settings.json"
-        write_atomically(settings_file, json.dumps(prepared.settings, indent=2).encode())
-        command = claude.build_command(prepared.binary, settings_file, options)
-        # Stored before the pane exists, so that a crash in between leaves no unknown process.
-        record = replace(record, running=True, warnings=prepared.warnings, session_file_stamp=0)
-        self.roster.save(record, [sources.now(Launched(options.mode, options.starts_turn))])
-        directory = Path(record.setup.directory)
-        try:
-            async with hand_off(self.home, command, directory, prepared.environment) as receiver:
-                pid = await self.tmux.start(record.id, receiver)
-        except Exception:
-            await self.monitor.finish(self.monitor.follow(record.id, None))
-            raise
-        self.monitor.follow(record.id, pid)
-
-    async def _started(self, session_id: str) -> Session:
-        with self.changes.subscribe() as changes, suppress(TimeoutError):
-            async with asyncio.timeout(_START_UP_WAIT):
-                while self.get(session_id).state is State.STARTING:
-                    await anext(changes)
-        return self.get(session_id)
-
-    async def _stop(self, session_id: str) -> None:
-        if watch := self.monitor.watches.get(session_id):
-            self.roster.save(watch.record, [sources.now(Stopping())])
-            if watch.process:
-                await asyncio.to_thread(processes.end_tree, watch.process)
-            await self.monitor.finish(watch)
-
-    def _erase(self, session_id: str) -> None:
+    def erase(self, session_id: str) -> None:
+        """Drop the row and the spool of a session that has no process."""
         self.monitor.watches.pop(session_id, None)
         if session_id in self.roster.records:
             self.roster.remove(session_id)
         shutil.rmtree(Spool(self.home, session_id).folder, ignore_errors=True)
 
-
-def _resume_options(record: Record) -> claude.Options:
-    setup, status = record.setup, record.status
-    conversation = status.conversation_id
-    if conversation and not claude.has_transcript(Path(setup.config_directory), conversation):
-        conversation = None
-    # A resumed conversation brings back its own model, but not plan mode or the effort.
-    return claude.Options(
-        mode=status.mode or setup.mode,
-        model=None if conversation else setup.model,
-        title=record.title or status.chosen_title,
-        effort=setup.effort and (status.effort or setup.effort),
-        resume=conversation,
-        arguments=claude.for_later_starts(setup.arguments) if conversation else setup.arguments,
-    )
+    def _is_shared(self, worktree: Worktree, session_id: str) -> bool:
+        others = (each for each in self.roster.records.values() if each.id != session_id)
+        return any(
+            f"{each.setup.directory}/".startswith(f"{worktree.path}/")
+            for each in others
+            if each.running or not each.outside
+        )

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 from msgspec import Struct
 
 from watchbill.claude import environment as variables
@@ -13,10 +15,12 @@ from watchbill.claude.binary import find_binary
 from watchbill.claude.hook_events import WANTED_EVENTS
 from watchbill.claude.versions import classify, installed_version, observed_versions
 from watchbill.model.errors import InvalidInputError
+from watchbill.model.launching import Past
 from watchbill.model.session import Launch
 from watchbill.sessions.record import Setup
 from watchbill.sessions.spool import Channel, Spool
 from watchbill.system import tmux
+from watchbill.system.git import head_commit
 from watchbill.system.home import HOME_VARIABLE, Home
 from watchbill.system.login_shell import inherited_environment, login_environment
 
@@ -45,8 +49,10 @@ def clean_title(title: str) -> str:
 
 def check_launch(request: Launch) -> None:
     texts = (request.directory, request.prompt or "", request.model or "", *request.arguments)
-    if any("\0" in text for text in texts):
-        raise InvalidInputError("A folder, prompt, model or argument cannot hold a NUL character.")
+    if any("\0" in text for text in (*texts, request.base or "")):
+        raise InvalidInputError("A folder, prompt, name or argument cannot hold a NUL character.")
+    if request.base and not request.worktree:
+        raise InvalidInputError("A base is what a worktree starts from. Name the worktree too.")
     if len((request.prompt or "").encode(errors="replace")) > LONGEST_PROMPT:
         raise InvalidInputError(
             f"A first prompt may be {LONGEST_PROMPT:,} bytes. Put it in a file and name that."
@@ -79,6 +85,42 @@ def launch_environment(given: Mapping[str, str] | None) -> dict[str, str]:
     return login_environment(start)
 
 
+def restart_environment(process: psutil.Process | None, given: Mapping[str, str]) -> dict[str, str]:
+    """A session keeps its own keys and paths, and takes only the binary that `given` leads to."""
+    own = dict(given)
+    with suppress(psutil.Error, OSError):
+        own = (process.environ() if process else None) or own
+    return own | {variables.BINARY_VARIABLE: str(find_binary(given))}
+
+
+def session_of(process: psutil.Process) -> str | None:
+    """The managed session that a process descends from, even once its pane is gone."""
+    try:
+        return process.environ().get(SESSION_VARIABLE)
+    except (psutil.Error, OSError):
+        return None
+
+
+def is_chosen(folder: Path, environment: Mapping[str, str]) -> bool:
+    """Whether Claude Code must be told of this config folder, rather than use its default."""
+    is_named = variables.chosen_config_directory(environment) is not None
+    if is_named and variables.config_directory(environment) == folder:
+        return True
+    default = variables.config_directory(variables.with_config_directory(environment, None))
+    return folder.resolve() != default.resolve()
+
+
+def past_setup(past: Past, environment: Mapping[str, str]) -> Setup:
+    directory = existing_directory(past.directory)
+    return Setup(
+        directory=str(directory),
+        mode=launch.known_mode(past.mode) or launch.DEFAULT_MODE,
+        config_directory=past.config_directory,
+        config_is_chosen=is_chosen(Path(past.config_directory), environment),
+        start_commit=head_commit(directory),
+    )
+
+
 def first_setup(request: Launch, environment: Mapping[str, str]) -> Setup:
     directory = existing_directory(request.directory)
     return Setup(
@@ -89,6 +131,7 @@ def first_setup(request: Launch, environment: Mapping[str, str]) -> Setup:
         arguments=request.arguments,
         config_directory=str(directory / variables.config_directory(environment)),
         config_is_chosen=variables.chosen_config_directory(environment) is not None,
+        start_commit=head_commit(directory),
     )
 
 

@@ -9,8 +9,11 @@ from watchbill.claude.launch import BYPASS_MODE
 from watchbill.model.session import Session
 from watchbill.model.signals import Signal
 from watchbill.model.status import Status
+from watchbill.model.worktree import Worktree
 from watchbill.system.git import Checkout
 
+# A program that handles a signal by exiting adds the signal's number to this.
+_SIGNAL_EXITS = 128
 _BYPASS_WARNING = "Permissions are bypassed: this session runs any command without asking."
 
 
@@ -18,12 +21,21 @@ class Setup(Struct, frozen=True, kw_only=True):
     """What it takes to start a session again. The environment is left out on purpose."""
 
     directory: str
-    mode: str
+    mode: str | None
+    """None if the session was started outside, and has not said."""
     model: str | None = None
     effort: str | None = None
     arguments: tuple[str, ...] = ()
     config_directory: str
     config_is_chosen: bool = False
+    worktree: Worktree | None = None
+    start_commit: str | None = None
+
+
+class Outside(Struct, frozen=True):
+    """The process of a session that Watchbill did not start."""
+
+    pid: int
 
 
 class Record(Struct, frozen=True, kw_only=True):
@@ -40,6 +52,16 @@ class Record(Struct, frozen=True, kw_only=True):
     sequence: int = 0
     spool_offset: int = 0
     session_file_stamp: int = 0
+    outside: Outside | None = None
+    fork_of: str | None = None
+    """The conversation that its present process began with a copy of."""
+
+    @property
+    def restorable(self) -> bool:
+        """Killed by a signal, as at a shutdown, or gone with its tmux server."""
+        code = self.status.exit_code
+        cut_off = self.status.exited and (code is None or code > _SIGNAL_EXITS)
+        return cut_off and not (self.running or self.outside or self.status.stopping)
 
 
 class Observation(Struct, frozen=True):
@@ -73,10 +95,13 @@ def present(record: Record, surroundings: Surroundings) -> Session:
         conversation_id=status.conversation_id,
         created=datetime.fromtimestamp(record.created, UTC),
         running=record.running,
+        outside=record.outside is not None,
+        restorable=record.restorable,
         activity=status.activity,
         unread=status.unread,
         repository=checkout.repository if checkout else None,
         branch=checkout.branch if checkout else None,
+        worktree=setup.worktree,
         model=status.model or setup.model,
         mode=mode,
         effort=status.effort or setup.effort,

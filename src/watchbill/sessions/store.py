@@ -71,7 +71,23 @@ class Store:
 
     def delete(self, session_id: str) -> None:
         self._connection.execute("DELETE FROM sessions WHERE id = ?", (session_id,))
+        self.scrub()
+
+    def delete_events(self, session_id: str) -> None:
+        self._connection.execute("DELETE FROM events WHERE session_id = ?", (session_id,))
+
+    def scrub(self) -> None:
+        """Empty the WAL, which still holds the pages as they were before a deletion."""
         self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def mentioning(self, conversation_id: str) -> set[str]:
+        """The sessions whose record or evidence names this conversation."""
+        rows = self._connection.execute(
+            "SELECT session_id FROM events WHERE instr(signal, ?1)"
+            " UNION SELECT id FROM sessions WHERE instr(record, ?1)",
+            (conversation_id.encode(),),
+        )
+        return {session_id for (session_id,) in rows}
 
     def evidence(self, session_id: str) -> list[Evidence]:
         rows = self._connection.execute(

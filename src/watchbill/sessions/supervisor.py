@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, closing
 
 from watchbill.sessions.fleet import Fleet
 from watchbill.sessions.monitor import Monitor
+from watchbill.sessions.outside import Lookout
 from watchbill.sessions.roster import Roster
 from watchbill.sessions.spool import install_script
 from watchbill.sessions.store import Store
@@ -20,12 +21,16 @@ async def open_fleet(home: Home) -> AsyncIterator[Fleet]:
         install_script(home)
         roster, tmux = Roster(store), Tmux(home)
         monitor = Monitor(home, roster, tmux)
+        fleet = Fleet(home, roster, monitor, tmux)
+        lookout = Lookout(fleet)
+        lookout.adopt()
         await monitor.adopt()
         stop = asyncio.Event()
         listener = asyncio.create_task(monitor.listen_to_spools(stop))
-        loops = [asyncio.create_task(loop) for loop in (monitor.poll(), monitor.keep_house())]
+        chores = (monitor.poll(), monitor.keep_house(), lookout.keep_looking())
+        loops = [asyncio.create_task(loop) for loop in chores]
         try:
-            yield Fleet(home, roster, monitor, tmux)
+            yield fleet
         finally:
             stop.set()
             for loop in loops:

@@ -1,5 +1,6 @@
 """What the launch dialog offers."""
 
+import os
 from pathlib import Path
 
 from litestar import get
@@ -8,7 +9,11 @@ from litestar.params import FromQuery
 from watchbill.app.folders import complete_folder
 from watchbill.claude.launch import EFFORTS, MODES
 from watchbill.model.launching import LaunchOptions
+from watchbill.model.worktree import Branches
 from watchbill.server.context import TheFleet
+from watchbill.system.git import Repository
+
+_MOST_BRANCHES = 200
 
 
 @get("/api/launch-options")
@@ -21,4 +26,12 @@ def folders(prefix: FromQuery[str] = "") -> list[str]:
     return complete_folder(prefix)
 
 
-HANDLERS = [launch_options, folders]
+@get("/api/branches", sync_to_thread=True)
+def branches(directory: FromQuery[str] = "") -> Branches:
+    path = Path(os.path.expanduser(directory))
+    if repository := path.is_absolute() and Repository.around(path):
+        return Branches(repository.current_branch(), repository.branches(_MOST_BRANCHES))
+    return Branches(None, [])
+
+
+HANDLERS = [launch_options, folders, branches]

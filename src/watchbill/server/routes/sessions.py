@@ -3,9 +3,11 @@
 from litestar import delete, get, patch, post
 from litestar.params import FromPath, FromQuery, JSONBody
 
-from watchbill.model.launching import Rename, Resume
+from watchbill.model.launching import Purge, Rename
 from watchbill.model.session import Explanation, Launch, Session
+from watchbill.model.worktree import Removal
 from watchbill.server.context import TheFleet
+from watchbill.sessions.forgetting import purge_conversation
 
 
 @get("/api/sessions")
@@ -29,23 +31,20 @@ async def rename_session(fleet: TheFleet, ref: FromPath[str], data: JSONBody[Ren
     return fleet.rename(ref, data.title)
 
 
-@delete("/api/sessions/{ref:str}")
+@delete("/api/sessions/{ref:str}", status_code=200)
 async def remove_session(
-    fleet: TheFleet, ref: FromPath[str], force: FromQuery[bool] = False
-) -> None:
-    await fleet.remove(ref, force=force)
+    fleet: TheFleet,
+    ref: FromPath[str],
+    stop: FromQuery[bool] = False,
+    force: FromQuery[bool] = False,
+    keep_worktree: FromQuery[bool] = False,
+) -> Removal:
+    return await fleet.remove(ref, stop=stop, force=force, keep_worktree=keep_worktree)
 
 
 @post("/api/sessions/{ref:str}/stop", status_code=200)
 async def stop_session(fleet: TheFleet, ref: FromPath[str]) -> Session:
     return await fleet.stop(ref)
-
-
-@post("/api/sessions/{ref:str}/resume", status_code=200)
-async def resume_session(
-    fleet: TheFleet, ref: FromPath[str], data: JSONBody[Resume | None] = None
-) -> Session:
-    return await fleet.resume(ref, data.environment if data else None)
 
 
 @post("/api/sessions/{ref:str}/seen", status_code=200)
@@ -58,6 +57,12 @@ async def explain_session(fleet: TheFleet, ref: FromPath[str]) -> Explanation:
     return fleet.explain(ref)
 
 
+@post("/api/purges", status_code=204)
+async def purge(fleet: TheFleet, data: JSONBody[Purge]) -> None:
+    """The live sessions' part in `watchbill forget`."""
+    purge_conversation(fleet, data.conversation_id)
+
+
 HANDLERS = [
     list_sessions,
     launch_session,
@@ -65,7 +70,7 @@ HANDLERS = [
     rename_session,
     remove_session,
     stop_session,
-    resume_session,
+    purge,
     mark_seen,
     explain_session,
 ]

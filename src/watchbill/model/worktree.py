@@ -1,0 +1,69 @@
+"""A session's own checkout, and the work in it."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Worktree(Struct, frozen=True, kw_only=True):
+    path: str
+    repository: str
+    """The checkout that it was made from."""
+    branch: str
+    base: str
+    owns_branch: bool
+    """The branch was made for it, and goes when it goes."""
+
+
+class UnsavedWork(Struct, frozen=True):
+    """What deleting a worktree and its branch would lose."""
+
+    uncommitted_files: int
+    unmerged_commits: int
+
+
+class Removal(Struct, frozen=True):
+    id: str
+    removed: bool
+    notes: list[str]
+    """What became of its worktree and branch, in sentences."""
+
+
+class FileStatus(StrEnum):
+    ADDED = "added"
+    MODIFIED = "modified"
+    DELETED = "deleted"
+    RENAMED = "renamed"
+
+
+class Hunk(Struct, frozen=True):
+    old_start: int
+    new_start: int
+    lines: list[str]
+    """Each starts with a space, `+`, `-` or a backslash, as in a unified patch."""
+
+
+class ChangedFile(Struct, frozen=True, kw_only=True):
+    path: str
+    old_path: str | None
+    status: FileStatus
+    added: int | None
+    """`None` for a file that is binary or too large to compare."""
+    removed: int | None
+    hunks: list[Hunk]
+
+
+class WorkDiff(Struct, frozen=True, kw_only=True):
+    """Commits, edits and new files together, against the session's base."""
+
+    root: str
+    base: str
+    files: list[ChangedFile]
+    patch: str
+
+
+class Branches(Struct, frozen=True):
+    """What a worktree could start from. Both are empty outside a repository."""
+
+    current: str | None
+    branches: list[str]

@@ -1,0 +1,154 @@
+"""Following the sessions that were started without Watchbill. They are only ever read."""
+
+import asyncio
+import logging
+import os
+import shutil
+import sqlite3
+import time
+from pathlib import Path
+
+import psutil
+from msgspec.structs import replace
+
+from watchbill.claude import environment as variables
+from watchbill.claude.launch import has_transcript
+from watchbill.claude.processes import Running, find_running, listed_pids
+from watchbill.model.errors import UnavailableError
+from watchbill.model.signals import Exited
+from watchbill.model.status import Status
+from watchbill.sessions import preparation, sources
+from watchbill.sessions.config_folders import known_config_folders
+from watchbill.sessions.fleet import Fleet
+from watchbill.sessions.record import Outside, Record, Setup
+from watchbill.sessions.settings import read_settings
+from watchbill.sessions.spool import Spool
+from watchbill.sessions.watch import Watch
+from watchbill.system import processes
+
+SPOOL_PREFIX = "outside-"
+"""Installed hooks find their spool by the agent's pid, so a nested agent has none."""
+
+_ROUND = 1.0
+_ROUNDS_BETWEEN_CHORES = 10
+_ENDED_ROW_LIFE = 24 * 3600.0
+
+logger = logging.getLogger(__name__)
+
+
+class Lookout:
+    def __init__(self, fleet: Fleet) -> None:
+        self._fleet = fleet
+        self._roster = fleet.roster
+        self._watches: dict[str, Watch] = {}
+        self._folders: list[Path] = []
+        self._shown = True
+        self._judged: dict[Path, set[int]] = {}
+
+    def adopt(self) -> None:
+        """Pick up those that the last daemon followed."""
+        self._shown = read_settings(self._fleet.home).show_outside
+        for record in list(self._roster.records.values()):
+            if record.outside and record.running:
+                try:
+                    found = find_running(Path(record.setup.config_directory), record.outside.pid)
+                except ValueError:
+                    self._follow(record, record.outside.pid, processes.find(record.outside.pid))
+                    continue
+                same = found if found and found.started == record.created and self._shown else None
+                self._follow(record, record.outside.pid, same.process if same else None)
+        self.look(with_chores=True)
+
+    async def keep_looking(self) -> None:
+        while True:
+            for round_number in range(_ROUNDS_BETWEEN_CHORES, 0, -1):
+                await asyncio.sleep(_ROUND)
+                self.look(with_chores=round_number == 1)
+
+    def look(self, *, with_chores: bool) -> None:
+        """With nothing to find, this costs one listing of a small folder for each account."""
+        try:
+            for watch in list(self._watches.values()):
+                self._visit(watch)
+            if with_chores:
+                self._do_chores()
+            for folder in self._folders:
+                self._discover(folder)
+        except (OSError, sqlite3.Error, UnavailableError) as error:
+            logger.warning("Outside sessions could not be updated: %s", error)
+        except Exception:
+            logger.exception("Outside sessions could not be updated")
+
+    def _discover(self, folder: Path) -> None:
+        listed = set(listed_pids(folder))
+        judged = self._judged[folder] = self._judged.get(folder, set()) & listed
+        followed = {watch.process.pid for watch in self._watches.values() if watch.process}
+        for pid in listed - judged - followed:
+            try:
+                found = find_running(folder, pid)
+            except ValueError:
+                continue
+            if found and found.has_terminal and not self._is_ours(found):
+                self._add(folder, found)
+            judged.add(pid)
+
+    def _is_ours(self, found: Running) -> bool:
+        return preparation.session_of(found.process) in self._roster.records
+
+    def _add(self, folder: Path, found: Running) -> None:
+        # Resumed in the user's own terminal again, a conversation keeps its one row.
+        for earlier in list(self._roster.records.values()):
+            same = earlier.status.conversation_id == found.conversation_id
+            if same and earlier.outside and not earlier.running:
+                self._fleet.erase(earlier.id)
+        record = Record(
+            id=self._fleet.new_id(),
+            created=found.started,
+            setup=Setup(
+                directory=found.directory,
+                mode=None,
+                config_directory=str(folder),
+                config_is_chosen=preparation.is_chosen(folder, os.environ),
+            ),
+            status=Status(
+                since=found.started,
+                cause="found running outside Watchbill",
+                conversation_id=found.conversation_id,
+                cost_reading=None,
+            ),
+            running=True,
+            outside=Outside(found.process.pid),
+        )
+        self._roster.save(record)
+        self._visit(self._follow(record, found.process.pid, found.process))
+
+    def _follow(self, record: Record, pid: int, process: psutil.Process | None) -> Watch:
+        name = f"{SPOOL_PREFIX}{pid}"
+        self._fleet.home.folder("spool", name)
+        watch = Watch(self._roster, record.id, Spool(self._fleet.home, name), process)
+        self._watches[record.id] = watch
+        return watch
+
+    def _visit(self, watch: Watch) -> None:
+        alive = watch.process is not None and processes.is_alive(watch.process)
+        while not watch.poll():
+            pass
+        if alive:
+            return
+        exited = sources.now(Exited(None, ""), sources.PROCESS)
+        record = replace(watch.record, running=False, spool_offset=0)
+        self._roster.save(record, [exited])
+        del self._watches[watch.id]
+        shutil.rmtree(watch.spool.folder, ignore_errors=True)
+        folder, conversation = Path(record.setup.config_directory), record.status.conversation_id
+        if not (self._shown and conversation and has_transcript(folder, conversation)):
+            self._fleet.erase(record.id)
+
+    def _do_chores(self) -> None:
+        folders = [variables.config_directory(os.environ), *known_config_folders(self._fleet.home)]
+        self._folders = list(dict.fromkeys(folders)) if self._shown else []
+        self._roster.look_around(watch.record for watch in self._watches.values())
+        for record in list(self._roster.records.values()):
+            is_old = time.time() - record.status.since > _ENDED_ROW_LIFE
+            if record.outside and not record.running and is_old:
+                self._fleet.erase(record.id)

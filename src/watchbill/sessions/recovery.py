@@ -1,0 +1,244 @@
+"""Starting Claude Code on a conversation that exists: resume, fork, restore and restart."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from watchbill.claude import launch as claude
+from watchbill.claude.processes import find_holder
+from watchbill.model.errors import ConflictError, NotFoundError, WatchbillError
+from watchbill.model.launching import Outcome, Past
+from watchbill.model.session import Session, State
+from watchbill.model.status import Status
+from watchbill.sessions import preparation
+from watchbill.sessions.fleet import Fleet
+from watchbill.sessions.record import Record
+
+Environment = Mapping[str, str]
+
+_NOTHING_TO_RESUME = "No saved conversation was found, so this is a new one."
+_STARTS_AT_ONCE = 4
+_EXIT_WAIT = 10.0
+
+
+class Archive(Protocol):
+    """Where past conversations are kept. Its calls block."""
+
+    def find(self, reference: str) -> Past:
+        """Raise NotFoundError if there is none."""
+
+    def put_back(self, conversation_id: str, config_directory: Path) -> None:
+        """Write a deleted transcript again, if a copy was kept."""
+
+
+class Recovery:
+    """An `environment` of None stands for a fresh login shell's."""
+
+    def __init__(self, fleet: Fleet, archive: Archive) -> None:
+        self._fleet = fleet
+        self._roster = fleet.roster
+        self._archive = archive
+        self._opening: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def resume(self, reference: str, environment: Environment | None) -> Session:
+        """Continue an ended session, or a past conversation that no session has."""
+        given = await asyncio.to_thread(preparation.launch_environment, environment)
+        record = await self._find(reference, given)
+        if record.id in self._roster.records:
+            async with self._fleet.locks[record.id]:
+                await self._resume(record.id, given)
+        else:
+            conversation = record.status.conversation_id or ""
+            async with self._opening[conversation]:
+                await self._require_closed(record)
+                await self._require_transcript(record)
+                await self._fleet.add(record, given, _options(record, conversation))
+        return await self._fleet.starter.started(record.id)
+
+    async def fork(
+        self, reference: str, title: str | None, environment: Environment | None
+    ) -> Session:
+        """A new session on a copy of the conversation, in the same folder."""
+        given = await asyncio.to_thread(preparation.launch_environment, environment)
+        source = await self._with_recorded_mode(await self._find(reference, given))
+        conversation = await self._require_transcript(source)
+        name = source.title or source.status.title or Path(source.setup.directory).name
+        options = _options(source, conversation)
+        record = Record(
+            id=self._fleet.new_id(),
+            created=time.time(),
+            setup=replace(source.setup, mode=options.mode, arguments=options.arguments),
+            # The total that a fork starts with was spent by its source.
+            status=Status(cost_reading=None),
+            title=preparation.clean_title(title or f"{name[:190]} (fork)"),
+            fork_of=conversation,
+        )
+        await self._fleet.add(record, given, replace(options, title=record.title, fork=True))
+        return await self._fleet.starter.started(record.id)
+
+    async def restore(self, environment: Environment | None) -> list[Outcome]:
+        """Resume every session that was cut off."""
+
+        async def restore_one(session_id: str, given: Environment) -> None:
+            # Another `restore` may have got there first.
+            if self._roster.find(session_id).restorable:
+                await self._resume(session_id, given)
+
+        lost = [record.id for record in self._roster.records.values() if record.restorable]
+        return await self._each(lost, environment, restore_one)
+
+    async def restart(
+        self, references: list[str], idle: bool, environment: Environment | None
+    ) -> list[Outcome]:
+        """Stop and resume the sessions named, and with `idle` all that are doing nothing."""
+
+        async def restart_one(session_id: str, given: Environment) -> None:
+            if not (watch := self._fleet.monitor.watches.get(session_id)):
+                raise ConflictError("It is not running. Resume it instead.")
+            own = preparation.restart_environment(watch.process, given)
+            # Whatever would stop it from starting again is found while it still runs.
+            await self._fleet.starter.prepare(watch.record, own)
+            if session_id not in named and not _is_at_rest(watch.record):
+                raise ConflictError("It is no longer idle, and was left running.")
+            await self._fleet.starter.stop(session_id)
+            await self._resume(session_id, own)
+
+        named = [self._fleet.managed(reference).id for reference in references]
+        resting = [each.id for each in self._roster.records.values() if idle and _is_at_rest(each)]
+        return await self._each(list(dict.fromkeys(named + resting)), environment, restart_one)
+
+    async def _each(
+        self,
+        ids: list[str],
+        environment: Environment | None,
+        act: Callable[[str, Environment], Awaitable[None]],
+    ) -> list[Outcome]:
+        """One session's failure is reported, and does not hold up the rest."""
+
+        async def attempt(session: Session) -> Outcome:
+            try:
+                async with turns:
+                    async with self._fleet.locks[session.id]:
+                        await act(session.id, given)
+                    session = await self._fleet.starter.started(session.id)
+            except WatchbillError as error:
+                return Outcome(self._roster.sessions.get(session.id, session), str(error))
+            died = f"Claude Code exited as it started: {session.activity}"
+            return Outcome(session, None if session.running else died)
+
+        if not ids:
+            return []
+        sessions = [self._fleet.get(session_id) for session_id in ids]
+        given = await asyncio.to_thread(preparation.launch_environment, environment)
+        turns = asyncio.Semaphore(_STARTS_AT_ONCE)
+        return await asyncio.gather(*map(attempt, sessions))
+
+    async def _find(self, reference: str, given: Environment) -> Record:
+        """A listed session, or else a record, not yet stored, for a past conversation."""
+        if reference in self._roster.records:
+            return self._roster.records[reference]
+        if record := self._on_conversation(reference):
+            return record
+        try:
+            return self._roster.find(reference)
+        except NotFoundError:
+            past = await asyncio.to_thread(self._archive.find, reference)
+        return self._on_conversation(past.conversation_id) or Record(
+            id=self._fleet.new_id(),
+            created=time.time(),
+            setup=await asyncio.to_thread(preparation.past_setup, past, given),
+            status=Status(
+                conversation_id=past.conversation_id, title=past.title, cost_reading=None
+            ),
+        )
+
+    def _on_conversation(self, conversation: str) -> Record | None:
+        records = self._roster.records.values()
+        found = (each for each in records if each.status.conversation_id == conversation)
+        return max(found, key=lambda each: (each.running, each.status.since), default=None)
+
+    async def _resume(self, session_id: str, given: Environment) -> None:
+        record = self._fleet.managed(session_id)
+        if record.running:
+            raise ConflictError(f"Session {session_id} is already running.")
+        async with self._opening[record.status.conversation_id or session_id]:
+            prepared = await self._fleet.starter.prepare(record, given)
+            await self._require_closed(record)
+            conversation = await self._saved_conversation(record)
+            record = await self._with_recorded_mode(self._roster.find(session_id))
+            options = _options(record, conversation)
+            if conversation != record.status.conversation_id:
+                options = replace(options, fork=conversation is not None)
+                if conversation is None and record.status.said:
+                    prepared = replace(prepared, warnings=(*prepared.warnings, _NOTHING_TO_RESUME))
+                status = replace(record.status, conversation_id=None, transcript_path=None)
+                record = replace(record, status=status)
+            fork_of = conversation if options.fork else None
+            record = replace(record, outside=None, fork_of=fork_of)
+            await self._fleet.starter.start(record, prepared, options)
+
+    async def _require_closed(self, record: Record) -> None:
+        """Two processes on one conversation would weave their turns into one transcript."""
+        if not (conversation := record.status.conversation_id):
+            return
+        if (other := self._on_conversation(conversation)) and other.running:
+            where = "outside Watchbill, as" if other.outside else "in"
+            raise ConflictError(f"That conversation is already open {where} session {other.id}.")
+        deadline = time.monotonic() + _EXIT_WAIT
+        while holder := find_holder(Path(record.setup.config_directory), conversation):
+            # When tmux has just died, the session's own process may still be on its way out.
+            if preparation.session_of(holder) != record.id or time.monotonic() > deadline:
+                raise ConflictError(
+                    f"That conversation is already open outside Watchbill, in process {holder.pid}."
+                    " Exit there first, or fork it."
+                )
+            await asyncio.sleep(0.1)
+
+    async def _saved_conversation(self, record: Record) -> str | None:
+        """A fork has no transcript of its own until its first prompt, so its source stands in."""
+        folder = Path(record.setup.config_directory)
+        source = None if record.status.switched_at else record.fork_of
+        for conversation in filter(None, (record.status.conversation_id, source)):
+            if not claude.has_transcript(folder, conversation):
+                await asyncio.to_thread(self._archive.put_back, conversation, folder)
+            if claude.has_transcript(folder, conversation):
+                return conversation
+        return None
+
+    async def _require_transcript(self, record: Record) -> str:
+        if conversation := await self._saved_conversation(record):
+            return conversation
+        raise ConflictError("That conversation has no transcript: it had no prompt, or is deleted.")
+
+    async def _with_recorded_mode(self, record: Record) -> Record:
+        """Without hooks, only its transcript tells the mode of a session started outside."""
+        if record.status.mode or record.setup.mode or not record.status.conversation_id:
+            return record
+        try:
+            past = await asyncio.to_thread(self._archive.find, record.status.conversation_id)
+        except NotFoundError:
+            return record
+        return replace(record, setup=replace(record.setup, mode=claude.known_mode(past.mode)))
+
+
+def _is_at_rest(record: Record) -> bool:
+    idle = record.status.state is State.IDLE and not record.status.background_shells
+    return idle and record.running and not record.outside
+
+
+def _options(record: Record, conversation: str | None) -> claude.Options:
+    setup, status = record.setup, record.status
+    # A resumed conversation brings back its own model, but not plan mode or the effort.
+    return claude.Options(
+        mode=status.mode or setup.mode or claude.DEFAULT_MODE,
+        model=None if conversation else setup.model,
+        title=record.title or status.chosen_title,
+        effort=setup.effort and (status.effort or setup.effort),
+        resume=conversation,
+        arguments=claude.for_later_starts(setup.arguments) if conversation else setup.arguments,
+    )
