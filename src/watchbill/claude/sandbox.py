@@ -9,12 +9,14 @@ import os
 import shlex
 import shutil
 import tempfile
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
 import psutil
 
+from watchbill.model.errors import UnavailableError
 from watchbill.system.home import HOME_VARIABLE
 
 _API_KEY = "sk-ant-dummy-00000000000000000000"
@@ -26,6 +28,35 @@ email = sandbox@example.com
 [init]
 defaultBranch = main
 """
+_LOGINS = ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
+_ROUTING = (
+    "ANTHROPIC_BASE_URL",
+    "ANTHROPIC_MODEL",
+    "NODE_EXTRA_CA_CERTS",
+    "HTTPS_PROXY",
+    "NO_PROXY",
+    "https_proxy",
+    "no_proxy",
+)
+_OTHER_PROVIDERS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "GATEWAY")
+
+
+def logins(environment: Mapping[str, str]) -> list[str]:
+    return [environment[name] for name in _LOGINS if environment.get(name)]
+
+
+def real_model_variables(environment: Mapping[str, str]) -> dict[str, str | None]:
+    """Changes to a sandbox's environment that lead to the real model. `None` removes one."""
+    if not logins(environment):
+        raise UnavailableError(f"A real model needs a login. Set {' or '.join(_LOGINS)}.")
+    taken = {name: environment.get(name) or None for name in (*_LOGINS, *_ROUTING)}
+    return taken | {"CLAUDE_CODE_MAX_RETRIES": "3"}
+
+
+def pinning_arguments(model_url: str) -> list[str]:
+    """Keep requests on the scripted model: a project's settings outrank the environment."""
+    switches = {f"CLAUDE_CODE_USE_{provider}": "" for provider in _OTHER_PROVIDERS}
+    return ["--settings", json.dumps({"env": {"ANTHROPIC_BASE_URL": model_url, **switches}})]
 
 
 class Sandbox:

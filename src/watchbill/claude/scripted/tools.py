@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 
 from watchbill.claude.scripted.replies import Call
 from watchbill.claude.scripted.requests import Request, Result
@@ -66,3 +67,8 @@ def subagent(
 
 def skill(name: str, arguments: str | None = None) -> Call:
     return Call("Skill", {"skill": name, **({"args": arguments} if arguments else {})})
+
+
+def output(fields: Mapping[str, object]) -> Call:
+    """The structured reply, in a chat that asks for one."""
+    return Call("StructuredOutput", fields)

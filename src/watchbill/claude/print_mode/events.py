@@ -1,0 +1,131 @@
+"""Single events of the output stream, read into neutral types."""
+
+from contextlib import suppress
+
+from watchbill.claude import tool_calls
+from watchbill.claude.payload import Payload, decode, number, section, sections, text
+from watchbill.model.request import Question
+from watchbill.model.turns import Failure, FailureKind, HookRun, Setup, ToolCall
+
+_LIMITS = {
+    "error_max_turns": FailureKind.MAX_TURNS,
+    "error_max_budget_usd": FailureKind.BUDGET,
+    "error_max_structured_output_retries": FailureKind.SCHEMA,
+}
+_BUSY_STATUSES = (429, 529)
+_BLOCKING_EXIT_CODE = 2
+_CUT_SHORT = "The user doesn't want to proceed with this tool use."
+_INTERRUPTED = "[Request interrupted by user for tool use]"
+_BLOCKED_PROMPT = ("UserPromptSubmit operation blocked by hook", "Operation stopped by hook")
+
+
+def setup(event: Payload) -> Setup:
+    return Setup(
+        version=text(event, "claude_code_version") or "",
+        model=text(event, "model") or "",
+        mode=text(event, "permissionMode") or "",
+        tools=_names(event, "tools"),
+        mcp_servers=_names(event, "mcp_servers"),
+        plugins=_names(event, "plugins"),
+        skills=_names(event, "skills"),
+        agents=_names(event, "agents"),
+    )
+
+
+def plugin_failure(event: Payload) -> Failure | None:
+    errors = sections(event, "plugin_errors")
+    reasons = "; ".join(f"{text(each, 'plugin')}: {text(each, 'message')}" for each in errors)
+    return Failure(FailureKind.PLUGIN, f"A plugin did not load. {reasons}") if errors else None
+
+
+def tool_call(call_id: str, name: str, given: Payload, parent: str | None) -> ToolCall:
+    return ToolCall(
+        id=call_id,
+        name=name,
+        input=given,
+        command=text(given, "command") if name == "Bash" else None,
+        skill=text(given, "skill") if name == "Skill" else None,
+        parent=parent,
+    )
+
+
+def questions(request: Payload) -> tuple[Question, ...]:
+    as_in_a_hook = {"tool_name": request.get("tool_name"), "tool_input": request.get("input")}
+    return tool_calls.ToolCall(as_in_a_hook).request("", None).questions
+
+
+def content_text(block: Payload) -> str:
+    parts = (text(part, "text") for part in sections(block, "content"))
+    return text(block, "content") or "\n".join(filter(None, parts))
+
+
+def hook_run(event: Payload) -> HookRun:
+    code, stdout = number(event, "exit_code"), text(event, "stdout") or ""
+    return HookRun(
+        event=text(event, "hook_event") or "",
+        name=text(event, "hook_name") or "",
+        exit_code=None if code is None else int(code),
+        stdout=stdout,
+        stderr=text(event, "stderr") or "",
+        blocked=code == _BLOCKING_EXIT_CODE or _refusal(stdout) is not None,
+    )
+
+
+def explains(hook: HookRun, result: str) -> bool:
+    """Whether a refused call's result is this hook's doing. Older versions do not say."""
+    if not hook.blocked or hook.event not in ("PreToolUse", "PermissionRequest"):
+        return False
+    return (_refusal(hook.stdout) or hook.name) in result
+
+
+def was_cut_short(result: str) -> bool:
+    return result.startswith(_CUT_SHORT) or result.rstrip().endswith(_INTERRUPTED)
+
+
+def result_failure(event: Payload) -> Failure | None:
+    said = text(event, "result") or ""
+    if event.get("is_error") is not True:
+        # Reported as a success, with no request made.
+        blocked = not event.get("num_turns") and said.startswith(_BLOCKED_PROMPT)
+        reason = said.partition("\n\nOriginal prompt:")[0].strip()
+        return Failure(FailureKind.PROMPT_BLOCKED, reason) if blocked else None
+    if (text(event, "terminal_reason") or "").startswith("aborted"):
+        return Failure(FailureKind.INTERRUPTED, "The turn was interrupted.")
+    subtype = text(event, "subtype") or ""
+    message = said or "; ".join(_names(event, "errors")) or f"Claude Code reported {subtype}."
+    if subtype != "success":
+        return Failure(_LIMITS.get(subtype, FailureKind.EXECUTION), message)
+    status = int(number(event, "api_error_status") or 0) or None
+    kind = FailureKind.RATE_LIMIT if status in _BUSY_STATUSES else FailureKind.API
+    return Failure(kind, message, status)
+
+
+def notice(event: Payload) -> str | None:
+    match event.get("subtype"):
+        case "api_retry":
+            return f"The request failed ({event.get('error')}), and is tried again."
+        case "model_fallback" | "informational":
+            return text(event, "content")
+        case "compact_boundary":
+            return "The conversation was compacted."
+    return None
+
+
+def _refusal(stdout: str) -> str | None:
+    """The reason, perhaps empty, if a hook's JSON output says no."""
+    with suppress(ValueError):
+        output = decode(stdout.encode())
+        specific = section(output, "hookSpecificOutput")
+        if specific.get("permissionDecision") == "deny":
+            return text(specific, "permissionDecisionReason") or ""
+        if section(specific, "decision").get("behavior") == "deny":
+            return text(section(specific, "decision"), "message") or ""
+        if output.get("decision") == "block" or output.get("continue") is False:
+            return text(output, "reason") or text(output, "stopReason") or ""
+    return None
+
+
+def _names(event: Payload, key: str) -> tuple[str, ...]:
+    items = event.get(key)
+    listed = items if isinstance(items, list) else []
+    return tuple(str(item.get("name") if isinstance(item, dict) else item) for item in listed)

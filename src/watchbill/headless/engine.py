@@ -1,0 +1,182 @@
+"""The thread behind a chat: runs its turns in order, and owns its process."""
+
+import atexit
+import shutil
+import tempfile
+import threading
+import time
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+from uuid import uuid4
+
+from msgspec.structs import replace
+
+from watchbill.claude.print_mode.spending import Ledger
+from watchbill.headless.answering import Invoke
+from watchbill.headless.exchange import Exchange
+from watchbill.headless.options import Options, absolute, check, command_of, environment_of
+from watchbill.headless.output import OutputType
+from watchbill.headless.process import Process
+from watchbill.headless.progress import Progress
+from watchbill.model.errors import ConflictError, InvalidInputError
+from watchbill.model.turns import Entry, EntryKind, Failure, FailureKind, Tokens, Turn
+
+_ABANDONED = Failure(FailureKind.INTERRUPTED, "The turn was abandoned.")
+
+
+class Engine:
+    def __init__(self, output: Any, options: Options, invoke: Invoke) -> None:
+        check(options)
+        self.turns: list[Turn[Any]] = []
+        self.journal: list[Entry] = []
+        self.conversation_id: str | None = None
+        self._options = options
+        self._invoke = invoke
+        self._output = None if output is None else OutputType(output)
+        self._command = command_of(options, self._output.schema if self._output else None)
+        self._environment = environment_of(options)
+        given = options.get("directory")
+        self._scratch = given is None
+        self.directory: Path = absolute(
+            tempfile.mkdtemp(prefix="watchbill-") if given is None else given
+        ).resolve()
+        self._ledger = Ledger()
+        self._process: Process | None = None
+        self._unfinished: list[Progress] = []
+        self._queue: SimpleQueue[Progress | None] = SimpleQueue()
+        self._lock = threading.Lock()
+        self._closing = self._aborting = False
+        self._closed = threading.Event()
+        threading.Thread(target=self._work, name="watchbill-chat", daemon=True).start()
+        atexit.register(self.abort)
+
+    @property
+    def cost_usd(self) -> float:
+        return round(sum(turn.cost_usd or 0.0 for turn in self.turns), 10)
+
+    def submit(self, prompt: str) -> Progress:
+        if not prompt.strip():
+            raise InvalidInputError("The prompt is empty.")
+        progress = Progress(prompt)
+        with self._lock:
+            if self._closing:
+                raise ConflictError("This chat is closed.")
+            self._unfinished.append(progress)
+            self._queue.put(progress)
+        return progress
+
+    def interrupt(self, progress: Progress) -> None:
+        progress.interrupted = True
+        self._wake()
+
+    def abandon(self, progress: Progress) -> None:
+        """End this turn, and with it the process and all it started."""
+        progress.stopped_by = _ABANDONED
+        self._wake()
+
+    def close(self) -> None:
+        """Wait for the turns already submitted, then end the process."""
+        with self._lock:
+            self._closing = True
+            self._queue.put(None)
+        self._closed.wait()
+
+    def abort(self) -> None:
+        with self._lock:
+            self._closing = self._aborting = True
+            for progress in self._unfinished:
+                self.abandon(progress)
+        self.close()
+
+    def _wake(self) -> None:
+        if process := self._process:
+            process.wake()
+
+    def _work(self) -> None:
+        try:
+            while progress := self._queue.get():
+                self._play(progress)
+            self._end_process(kill=self._aborting)
+        finally:
+            if self._scratch:
+                shutil.rmtree(self.directory, ignore_errors=True)
+            atexit.unregister(self.abort)
+            self._closed.set()
+
+    def _play(self, progress: Progress) -> None:
+        started = time.monotonic()
+        self.journal.append(Entry(time.time(), EntryKind.PROMPT, progress.prompt))
+        try:
+            turn = self._unsent(progress) or self._with_output(self._exchange(progress))
+        except BaseException as error:
+            self._end_process(kill=True)
+            progress.cause = error
+            failure = Failure(FailureKind.EXECUTION, f"The turn could not be run: {error!r}")
+            turn = Turn(prompt=progress.prompt, error=failure)
+        turn = replace(turn, duration_seconds=round(time.monotonic() - started, 3))
+        if turn.error:
+            turn = replace(turn, output=None)
+            self.journal.append(Entry(time.time(), EntryKind.ERROR, turn.error.message, turn.error))
+        self.turns.append(turn)
+        with self._lock:
+            self._unfinished.remove(progress)
+        progress.finish(turn)
+
+    def _unsent(self, progress: Progress) -> Turn[Any] | None:
+        """The turn, if it is over before it began."""
+        cap = self._options.get("max_cost_usd")
+        if progress.interrupted or progress.stopped_by:
+            failure = Failure(FailureKind.INTERRUPTED, "The prompt was withdrawn unsent.")
+        elif cap is not None and self.cost_usd >= cap:
+            failure = Failure(FailureKind.BUDGET, f"The chat has spent its budget of ${cap:g}.")
+        else:
+            return None
+        return Turn(prompt=progress.prompt, error=failure, tokens=Tokens(), cost_usd=0.0)
+
+    def _exchange(self, progress: Progress) -> Turn[Any]:
+        exchange = Exchange(
+            progress,
+            self._live_process(),
+            self._options,
+            ledger=self._ledger,
+            journal=self.journal,
+            invoke=self._invoke,
+        )
+        turn = exchange.run()
+        if exchange.process_ended:
+            self._process = None
+        elif self._options.get("process_per_turn"):
+            self._end_process(kill=False)
+        if exchange.conversation_saved:
+            self.conversation_id = turn.conversation_id
+        return turn
+
+    def _live_process(self) -> Process:
+        if self._process and not self._process.alive:
+            self._end_process(kill=True)
+        if not self._process:
+            cap = self._options.get("max_cost_usd")
+            line = self._command.line(
+                self.conversation_id or str(uuid4()),
+                resume=self.conversation_id is not None,
+                budget=None if cap is None else round(cap - self.cost_usd, 10),
+            )
+            self._ledger.note_new_process()
+            self._process = Process(line, self.directory, self._environment)
+        return self._process
+
+    def _end_process(self, *, kill: bool) -> None:
+        process, self._process = self._process, None
+        if process and kill:
+            process.kill()
+        elif process:
+            process.close()
+
+    def _with_output(self, turn: Turn[Any]) -> Turn[Any]:
+        if self._output is None or turn.error:
+            return turn
+        try:
+            return replace(turn, output=self._output.convert(turn.output))
+        except ValueError as error:
+            return replace(turn, error=Failure(FailureKind.SCHEMA, str(error)))
