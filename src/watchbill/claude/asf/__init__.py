@@ -1,0 +1,1 @@
+"""A session as Agent Session Format entries, ready to be hashed."""

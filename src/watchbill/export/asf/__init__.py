@@ -1,0 +1,1 @@
+"""Agent Session Format: hash-linked entries, written and verified."""

@@ -1,0 +1,1 @@
+"""A conversation as one page that runs nothing and fetches nothing."""

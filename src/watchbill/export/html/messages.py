@@ -1,0 +1,144 @@
+"""Messages, tool calls and subagents as HTML."""
+
+from collections.abc import Iterator
+
+from watchbill.export import display
+from watchbill.export.html.code import code_block, diff, escape, listing
+from watchbill.export.html.prose import prose
+from watchbill.model.conversation import (
+    Media,
+    Message,
+    MessageKind,
+    Part,
+    Subagent,
+    Text,
+    Thinking,
+    ToolUse,
+)
+from watchbill.model.export import counted
+
+_LONGEST_OPEN_DIFF = 40
+_LONGEST_NOTE = 240
+_SPOKEN = {MessageKind.PROMPT, MessageKind.TASK, MessageKind.COMMAND, MessageKind.REPLY}
+
+
+def thread(messages: list[Message], anchor: str = "") -> Iterator[str]:
+    """Given an `anchor`, each message's id is that and its place in the list."""
+    previous = None
+    for place, message in enumerate(messages):
+        if message.kind not in _SPOKEN:
+            yield _aside(message)
+            continue
+        continues = message.kind is previous is MessageKind.REPLY and not message.alternatives
+        previous = message.kind
+        body = "".join(_part(part, message.kind) for part in message.parts)
+        identifier = f' id="{anchor}{place}"' if anchor else ""
+        heading = "" if continues else _heading(message)
+        yield f'<article class="{message.kind}"{identifier}>{heading}{body}</article>\n'
+
+
+def subagent(agent: Subagent) -> str:
+    return _folded(
+        "agent",
+        _summary("Subagent", display.agent_title(agent), counted(len(agent.messages), "message")),
+        "".join(thread(agent.messages)),
+    )
+
+
+def _heading(message: Message) -> str:
+    details = " · ".join(filter(None, (message.model, display.fork_note(message))))
+    return (
+        f"<header><b>{escape(display.speaker(message))}</b><span>{escape(details)}</span>"
+        f'<time title="{display.moment(message.at)}">{display.moment(message.at, "%H:%M")}</time>'
+        "</header>"
+    )
+
+
+def _aside(message: Message) -> str:
+    """What neither side said: a line if it is short, and otherwise folded."""
+    text, name = message.text.strip(), display.speaker(message)
+    is_short = len(text) <= _LONGEST_NOTE and "\n" not in text
+    has_media = any(isinstance(part, Media) for part in message.parts)
+    if is_short and not has_media and message.kind is not MessageKind.CONTEXT:
+        return f'<p class="note {message.kind}"><b>{escape(name)}</b> {escape(text)}</p>\n'
+    body = "".join(_part(part, message.kind) for part in message.parts)
+    return _folded(f"aside {message.kind}", _summary(name, _opening(text)), body)
+
+
+def _part(part: Part, kind: MessageKind) -> str:
+    match part:
+        case ToolUse():
+            return _tool(part)
+        case Media():
+            return _media(part)
+        case Thinking(text):
+            return text and _folded("aside", _summary("Thinking", _opening(text)), prose(text))
+        case Text(text) if kind in (MessageKind.REPLY, MessageKind.TASK, MessageKind.COMPACTION):
+            return prose(text)
+        case Text(text) if kind is MessageKind.PROMPT:
+            # People paste logs and code, whose spacing Markdown would lose.
+            return prose(text) if "```" in text else f'<p class="typed">{escape(text.strip())}</p>'
+    return code_block(part.text)
+
+
+def _media(media: Media) -> str:
+    if url := display.image_url(media):
+        return f'<img alt="Image from the conversation" src="{url}">'
+    return f'<p class="note">{escape(display.media_note(media))}</p>'
+
+
+def _tool(tool: ToolUse) -> str:
+    failed = bool(tool.result and tool.result.is_error)
+    body = _input(tool) + _result(tool)
+    outcome = "failed" if failed else "" if tool.result else "no result"
+    is_open = bool(tool.markdown) and not tool.subagents
+    if tool.edit and not outcome:
+        added, removed = (display.lines_changed(tool.edit, sign) for sign in "+-")
+        outcome = f"<ins>+{added}</ins> <del>−{removed}</del>"
+        is_open = sum(len(hunk.lines) for hunk in tool.edit.hunks) <= _LONGEST_OPEN_DIFF
+    summary = _summary(tool.name, tool.subject, outcome)
+    call = _folded("tool failed" if failed else "tool", summary, body, is_open=is_open)
+    return call + "".join(map(subagent, tool.subagents))
+
+
+def _input(tool: ToolUse) -> str:
+    arguments = "".join(
+        f"<dt>{escape(name)}</dt><dd>{escape(value)}</dd>"
+        for name, value in display.arguments(tool).items()
+    )
+    return "".join(
+        (
+            code_block(tool.command, "sh") if tool.command else "",
+            diff(tool.edit) if tool.edit else "",
+            prose(tool.markdown) if tool.markdown else "",
+            f"<dl>{arguments}</dl>" if arguments else "",
+        )
+    )
+
+
+def _result(tool: ToolUse) -> str:
+    if tool.result is None:
+        return ""
+    body = "".join(
+        _media(part) if isinstance(part, Media) else listing(part.text, tool.path or "")
+        for part in tool.result.parts
+        if isinstance(part, Media) or part.text.strip()
+    )
+    if (tool.edit or tool.markdown) and not tool.result.is_error:
+        return _folded("aside", _summary("Result", _opening(tool.result.text)), body)
+    return f'<div class="result">{body or "<pre>No output</pre>"}</div>'
+
+
+def _opening(text: str) -> str:
+    return " ".join(display.without_colours(text[:160]).split())
+
+
+def _summary(name: str, subject: str, outcome_html: str = "") -> str:
+    return f"<b>{escape(name)}</b><span>{escape(subject)}</span><small>{outcome_html}</small>"
+
+
+def _folded(style: str, summary: str, body: str, *, is_open: bool = False) -> str:
+    return (
+        f'<details class="{style}"{" open" if is_open else ""}>'
+        f"<summary>{summary}</summary><div>{body}</div></details>\n"
+    )

@@ -1,0 +1,81 @@
+"""What secrets, e-mail addresses and home paths look like in text.
+
+Every repeat is bounded or anchored at a word's start, so no input makes a search quadratic.
+"""
+
+import re
+
+# A word may follow an escape such as `\n` in quoted JSON, a colour code, or a URL's `%3D`.
+_AFTER_ESCAPE = r"(?<=\\[nrt])|(?<=\[m)|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=%[23][0-9A-F])"
+_START = rf"(?:(?<![A-Za-z0-9])|{_AFTER_ESCAPE})"
+
+_ISSUED_TOKENS = (
+    r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{8,}",  # Anthropic, OpenAI, OpenRouter
+    r"sk-(?=[\w-]{0,20}[A-Za-z0-9]{16})[\w-]{20,}",
+    r"[sr]k_(?:live|test)_\w{10,}|whsec_\w{16,}",  # Stripe
+    r"gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{20,}|gl(?:pat|rt|dt|ptt)-[\w-]{16,}",
+    r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}",  # AWS
+    r"AIza[\w-]{30,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}",  # Google
+    r"(?:xox[abeoprs]|xapp)-[A-Za-z0-9-]{10,}",  # Slack
+    r"(?<=hooks\.slack\.com/services/)[\w/]{20,}|(?<=/api/webhooks/)\d{10,}/[\w-]{20,}",
+    r"npm_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{20,}|hf_[A-Za-z0-9]{30,}|dckr_pat_[\w-]{20,}",
+    r"SG\.[\w-]{16,64}\.[\w-]{16,}|do[opr]_v1_[a-f0-9]{40,}|shp(?:at|ss|ca)_[a-f0-9]{32}",
+    r"(?:gsk_|xai-|lin_api_|ntn_|sbp_|hvs\.)[A-Za-z0-9]{24,}|tskey-[\w-]{20,}",
+    r"AGE-SECRET-KEY-1[A-Z0-9]{50,}|\d{8,10}:AA[\w-]{30,}",  # age, Telegram
+    r"(?<![_-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",  # JSON web tokens
+)
+TOKEN = re.compile(rf"{_START}(?P<value>{'|'.join(_ISSUED_TOKENS)})", re.ASCII)
+
+PRIVATE_KEY = re.compile(
+    r"(?P<head>-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----)"
+    r"(?P<body>(?:(?!-----(?:END|BEGIN)).){0,16000})(?P<end>-----END)?",
+    re.DOTALL,
+)
+KEY_LINE = re.compile(r"(?:(?<!\\)|(?![nr]))(?P<value>[A-Za-z0-9/][A-Za-z0-9+/]{15,}=*)")
+LAST_KEY_LINE = re.compile(
+    r"(?:(?<=\s)|(?<=\\n)|(?<=→))(?P<value>[A-Za-z0-9+/]{2,15}=*)(?=\r?\n|\\n)"
+)
+
+_SECRET_WORDS = (
+    r"pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|secret(?:[_-]?key(?:[_-]?base)?)?|token|credentials?"
+    r"|(?:api|access|account|private|auth|signing|encryption|master|license)[_-]?key|_auth"
+)
+SECRET_NAME = re.compile(rf"(?:{_SECRET_WORDS})$", re.IGNORECASE)
+_BARE = r"""[^\s"'`\\,;&<>(){}\[\]]"""
+_GIVEN = r"""(?:\\*["'`])?[ \t]{0,20}(?::=|=>|[=:])[ \t]{0,20}"""
+
+# Each of these knows a secret by what stands beside it.
+QUOTED_SETTING = re.compile(
+    rf"""(?:{_SECRET_WORDS}){_GIVEN}\\*(?P<quote>["'`])"""
+    r"""(?P<value>(?:(?!\\*(?P=quote))[^\n]){4,500})(?=\\*(?P=quote))""",
+    re.IGNORECASE,
+)
+BARE_SETTING = re.compile(
+    rf"(?P<name>{_SECRET_WORDS})(?P<sign>{_GIVEN})(?P<value>(?![=:]){_BARE}{{4,500}}+)(?![(\[<])",
+    re.IGNORECASE,
+)
+IN_PASSING = re.compile(
+    rf"(?:(?:{_SECRET_WORDS}|api key) is|--(?:password|token|api-key|secret)|\bbearer)"
+    rf""" ["'`]?(?P<value>{_BARE}{{6,4000}})(?<![.:])""",
+    re.IGNORECASE,
+)
+CREDENTIALS = (
+    re.compile(r"""://[^\s/:@"']{0,100}:(?P<value>[^\s/"'\\]{1,200})@(?=[\w\[])"""),
+    re.compile(
+        rf"(?i:authorization{_GIVEN}[\\\"']*(?:basic|bearer|token) )(?P<value>{_BARE}{{6,}})"
+    ),
+    re.compile(
+        rf"curl [^\n]{{0,200}}?(?:-u|--user) [\"']?[\w.@-]{{1,100}}:(?P<value>{_BARE}{{3,}})"
+    ),
+)
+
+EMAIL = re.compile(
+    rf"(?:{_AFTER_ESCAPE}|(?<!\w)(?!(?<=\\)[nrt])(?!(?<=[\[;])\d{{1,2}}m))(?!git@)"
+    r"(?P<value>\w[\w.%+-]{0,63}@(?!\dx\.)(?:[\w-]{1,63}\.){1,8}[A-Za-z]{2,24})(?!\w)"
+)
+
+HOME = re.compile(
+    rf"(?:(?<![\w.~-])|{_AFTER_ESCAPE})"
+    r"(?P<value>(?:(?:/var|/mnt/[a-z])?/(?:home|Users)/|[A-Za-z]:(?:\\{1,4}|/)Users(?:\\{1,4}|/))"
+    r"\w(?:[\w.-]{0,62}\w)?)"
+)

@@ -1,0 +1,186 @@
+"""Masks secrets, e-mail addresses and home paths in a session's files.
+
+The files are masked before any format is made from them. So no format can leak what another
+hides, no cut or highlight splits a secret first, and hashes cover the masked text.
+"""
+
+import json
+import os
+import re
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from watchbill.export import patterns
+from watchbill.model.export import Masked
+
+_ENCODED_MEDIA = re.compile(r"[A-Za-z0-9+/]{200,}=*")
+_PLACEHOLDER = re.compile(r"\[redacted-|\$[{(A-Z]|[{<%]|[~.]*/|https?://|[*x.…]+$")
+_KEYWORDS = {"true", "false", "null", "none", "undefined", "string", "include", "same-origin"}
+_NAME_IN_CODE = re.compile(r"[A-Za-z_.!?*|-]+:?")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_RECORD_START = re.compile(r'\{\s*"')
+_RECORDS_TRIED = 1000
+
+
+def redact(files: Mapping[str, bytes], home: str) -> tuple[dict[str, bytes], Masked]:
+    """The files, and their names, masked. JSON stays JSON, and untouched lines keep their bytes."""
+    redactor = _Redactor(home)
+    # A value known by its label in one place may stand bare in an earlier one, so read twice.
+    for name, content in files.items():
+        redactor.name(name)
+        redactor.file(name, content)
+    redactor.hunt_for_known_values()
+    masked = {redactor.name(name): redactor.file(name, content) for name, content in files.items()}
+    return masked, redactor.masked
+
+
+class _Redactor:
+    def __init__(self, home: str) -> None:
+        self._secrets: dict[str, str] = {}
+        self._emails: dict[str, str] = {}
+        self._key_lines: dict[str, str] = {}
+        self._homes = {home.rstrip("/")} - {""}
+        self._homes_met: set[str] = set()
+        self._known: list[tuple[str, str]] = []
+        self._home_spellings: list[tuple[str, re.Pattern[str], str]] = []
+
+    @property
+    def masked(self) -> Masked:
+        return Masked(len(self._secrets), len(self._emails), len(self._homes_met))
+
+    def hunt_for_known_values(self) -> None:
+        known = {value: mask for value, mask in self._secrets.items() if _is_distinctive(value)}
+        self._known = sorted((known | self._key_lines).items(), key=lambda pair: -len(pair[0]))
+        for home in sorted(self._homes, key=lambda home: (-len(home), home)):
+            # `/root` is also how `src/root` ends.
+            start = r"(?<![\w.-])" if home.count("/") == 1 else ""
+            # Folders named after a path have a dash for each character but letters and digits.
+            dashed = re.sub("[^A-Za-z0-9]", "-", home)
+            self._home_spellings += [
+                (home, re.compile(rf"{start}{re.escape(home)}(?![\w-])"), "~"),
+                (home, re.compile(rf"{start}{dashed}(?![A-Za-z0-9])"), "-home"),
+            ]
+
+    def name(self, name: str) -> str:
+        stem, suffix = os.path.splitext(name)
+        return self.text(stem) + suffix
+
+    def file(self, name: str, content: bytes) -> bytes:
+        text = content.decode(errors="surrogateescape")
+        if name.endswith(".jsonl"):
+            text = "\n".join(map(self._records, text.split("\n")))
+        else:
+            text = self._records(text) if name.endswith(".json") else self.text(text)
+        return text.encode(errors="surrogateescape")
+
+    def _records(self, line: str) -> str:
+        """A damaged line may hold several whole objects, with other text around them."""
+        pieces, done, position = [], 0, 0
+        for _ in range(_RECORDS_TRIED):
+            if not (start := _RECORD_START.search(line, position)):
+                break
+            try:
+                record, end = json.JSONDecoder().raw_decode(line, start.start())
+                masked = self._value(record)
+                written = line[start.start() : end] if masked == record else _encode(masked)
+            except (ValueError, RecursionError):
+                position = start.end()
+                continue
+            pieces += [self.text(line[done : start.start()]), written]
+            done = position = end
+        return "".join(pieces) + self.text(line[done:])
+
+    def _value(self, value: Any, name: str = "") -> Any:
+        if isinstance(value, dict):
+            return {self.text(key): self._value(member, key) for key, member in value.items()}
+        if isinstance(value, list):
+            return [self._value(member) for member in value]
+        if not isinstance(value, str):
+            return value
+        if len(value) >= 4 and patterns.SECRET_NAME.search(name) and "\n" not in value:
+            return self._secret(value)
+        return value if _ENCODED_MEDIA.fullmatch(value) else self.text(value)
+
+    def text(self, text: str) -> str:
+        if len(text) < 5:
+            return text
+        text = patterns.PRIVATE_KEY.sub(self._private_key, text)
+        for pattern in (patterns.TOKEN, *patterns.CREDENTIALS, patterns.QUOTED_SETTING):
+            text = _replace(pattern, self._secret, text)
+        text = patterns.BARE_SETTING.sub(self._bare_setting, text)
+        text = _replace(patterns.IN_PASSING, self._unless_a_word, text)
+        for value, mask in self._known:
+            text = text.replace(value, mask)
+        if "@" in text:
+            text = _replace(patterns.EMAIL, partial(_numbered, self._emails, "email"), text)
+        self._homes.update(patterns.HOME.findall(text))
+        for home, pattern, mask in self._home_spellings:
+            text, count = pattern.subn(mask, text)
+            if count:
+                self._homes_met.add(home)
+        return text
+
+    def _secret(self, value: str) -> str:
+        if _PLACEHOLDER.match(value) and not _is_path_like_key(value):
+            return value
+        return value if value.lower() in _KEYWORDS else _numbered(self._secrets, "secret", value)
+
+    def _unless_a_word(self, value: str) -> str:
+        is_word = _NAME_IN_CODE.fullmatch(value) and (
+            len(value) < 20 or "_" in value or "." in value
+        )
+        return value if is_word else self._secret(value)
+
+    def _bare_setting(self, found: re.Match[str]) -> str:
+        """`PASSWORD=swordfish` and `password: swordfish` are settings. `token = other` is code."""
+        name, sign, value = found.group("name", "sign", "value")
+        is_setting = (sign == "=" and name.isupper()) or (
+            "pass" in name.lower() and not sign.startswith(" ") and not re.search("[.]|pass", value)
+        )
+        return name + sign + (self._secret if is_setting else self._unless_a_word)(value)
+
+    def _private_key(self, found: re.Match[str]) -> str:
+        """Line by line, as a key is also recorded with line numbers, or as a diff's lines."""
+        body = found["body"]
+        lines = patterns.KEY_LINE.findall(body)
+        if not lines or not (found["end"] or len(lines[0]) >= 40):
+            return found[0]
+        mask = _numbered(self._secrets, "secret", lines[0])
+        self._key_lines |= dict.fromkeys(lines, mask)
+        if found["end"]:
+            body = _replace(patterns.LAST_KEY_LINE, lambda _: mask, body)
+        return (
+            found["head"] + _replace(patterns.KEY_LINE, lambda _: mask, body) + (found["end"] or "")
+        )
+
+
+def _replace(pattern: re.Pattern[str], mask: Callable[[str], str], text: str) -> str:
+    """Replace each match's `value` group, which ends the match or comes just before its end."""
+
+    def replacement(found: re.Match[str]) -> str:
+        start, end = found.span("value")
+        return text[found.start() : start] + mask(found["value"]) + text[end : found.end()]
+
+    return pattern.sub(replacement, text)
+
+
+def _numbered(masks: dict[str, str], kind: str, value: str) -> str:
+    return masks.setdefault(value, f"[redacted-{kind}-{len(masks) + 1}]")
+
+
+def _is_distinctive(value: str) -> bool:
+    """Whether a secret is unlike ordinary words and numbers, and so can be masked anywhere."""
+    if value.isdigit() or _NAME_IN_CODE.fullmatch(value):
+        return len(value) >= 20
+    return len(value) >= 7
+
+
+def _is_path_like_key(value: str) -> bool:
+    """One base64 key in 64 opens with a slash."""
+    return bool(re.fullmatch(r"/(?=.*\d)(?=.*[A-Z])[A-Za-z0-9+/]{30,}=*", value))
+
+
+def _encode(record: Any) -> str:
+    text = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
+    return _SURROGATE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

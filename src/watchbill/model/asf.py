@@ -1,0 +1,22 @@
+"""An Agent Session Format session before its entries are hashed."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(eq=False, slots=True)
+class Entry:
+    type: str
+    body: dict[str, Any]
+    """A member whose value is an `Entry` is written as that entry's id."""
+    parent: "Entry | None"
+    timestamp: str
+    sources: "list[tuple[str, Entry]]" = field(default_factory=list)
+    """Entries of other sessions that led to this one, each with its session's id."""
+
+
+@dataclass(slots=True)
+class Draft:
+    header: dict[str, Any]
+    entries: list[Entry]
+    """Each comes after every entry that it names."""
