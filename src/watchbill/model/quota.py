@@ -6,6 +6,13 @@ from enum import StrEnum
 from msgspec import Struct
 
 
+class Reading(Struct, frozen=True):
+    name: str
+    model: str | None
+    used_percent: float
+    resets_at: float | None
+
+
 class Point(Struct, frozen=True):
     at: datetime
     used_percent: float

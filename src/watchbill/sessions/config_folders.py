@@ -2,29 +2,16 @@
 
 from pathlib import Path
 
-import msgspec
-
-from watchbill.system.files import write_atomically
+from watchbill.sessions.folder_list import add_folder, read_folders
 from watchbill.system.home import Home
 
-_NAME = "config-folders.json"
-
-
-class _Known(msgspec.Struct):
-    folders: list[str]
-    format: int = 1
+_LIST = "config-folders.json"
 
 
 def known_config_folders(home: Home) -> list[Path]:
     """A folder stays known after its sessions are removed, since its transcripts remain."""
-    try:
-        known = msgspec.json.decode((home.state / _NAME).read_bytes(), type=_Known)
-    except (OSError, msgspec.DecodeError):
-        return []
-    return [Path(folder) for folder in known.folders]
+    return read_folders(home, _LIST)
 
 
 def note_config_folder(home: Home, folder: Path) -> None:
-    if folder not in (known := known_config_folders(home)):
-        folders = [str(each) for each in (*known, folder)]
-        write_atomically(home.folder() / _NAME, msgspec.json.encode(_Known(folders)))
+    add_folder(home, _LIST, folder)

@@ -29,7 +29,7 @@ from watchbill.system import processes
 SPOOL_PREFIX = "outside-"
 """Installed hooks find their spool by the agent's pid, so a nested agent has none."""
 
-_ROUND = 1.0
+_ROUND = 2.0
 _ROUNDS_BETWEEN_CHORES = 10
 _ENDED_ROW_LIFE = 24 * 3600.0
 

@@ -161,6 +161,7 @@ def prepare(home: Home, session_id: str, setup: Setup, given: Mapping[str, str])
         abilities.known_events(WANTED_EVENTS),
         spool.command(Channel.HOOK),
         spool.command(Channel.STATUS),
+        spool.command(Channel.REQUEST),
     )
     environment[SESSION_VARIABLE] = session_id
     return Prepared(binary, merged, environment, tuple(filter(None, warnings)))

@@ -7,8 +7,10 @@ from datetime import UTC, datetime
 import msgspec
 from msgspec import Struct
 
+from watchbill.model.quota import Reading
 from watchbill.model.session import Evidence, State
-from watchbill.model.signals import Signal, describe
+from watchbill.model.signals import Gauges, Signal, describe
+from watchbill.sessions import quota_log
 from watchbill.sessions.record import Observation, Record
 from watchbill.system.database import open_database, transaction
 from watchbill.system.home import Home
@@ -29,6 +31,7 @@ _MIGRATIONS = (
     );
     CREATE TABLE directories (path TEXT PRIMARY KEY, used REAL NOT NULL);
     """,
+    quota_log.TABLE,
 )
 
 _signals: msgspec.json.Decoder[Signal] = msgspec.json.Decoder(Signal)
@@ -45,6 +48,7 @@ class Store:
         self._connection = open_database(home.folder() / "sessions.db", _MIGRATIONS)
         # Signals quote prompts and commands, which must not outlive their rows.
         self._connection.execute("PRAGMA secure_delete = ON")
+        self.quota = quota_log.QuotaLog(self._connection)
 
     def close(self) -> None:
         self._connection.close()
@@ -68,6 +72,8 @@ class Store:
                 "DELETE FROM events WHERE session_id = ? AND sequence <= ?",
                 (record.id, record.sequence - EVENTS_KEPT),
             )
+            for event in events:
+                self._note_limits(record, event.observation)
 
     def delete(self, session_id: str) -> None:
         self._connection.execute("DELETE FROM sessions WHERE id = ?", (session_id,))
@@ -112,6 +118,14 @@ class Store:
     def recent_directories(self) -> list[str]:
         rows = self._connection.execute("SELECT path FROM directories ORDER BY used DESC LIMIT 20")
         return [path for (path,) in rows]
+
+    def _note_limits(self, record: Record, seen: Observation) -> None:
+        if isinstance(seen.signal, Gauges):
+            limits = seen.signal.rate_limits
+            readings = [
+                Reading(each.window, None, each.used_percent, each.resets_at) for each in limits
+            ]
+            self.quota.note(record.setup.config_directory, readings, seen.at, record.id)
 
 
 def _row(event: Event) -> tuple[int, float, str, bytes, str]:

@@ -1,0 +1,144 @@
+"""Our hooks in projects' own settings, for sessions started outside, and the record of where."""
+
+import fcntl
+import shlex
+import stat
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from watchbill.claude import project_hooks
+from watchbill.claude.abilities import Abilities
+from watchbill.claude.binary import find_binary
+from watchbill.claude.environment import config_directory
+from watchbill.claude.hook_events import WANTED_EVENTS
+from watchbill.claude.versions import installed_version
+from watchbill.model.errors import UnavailableError
+from watchbill.sessions.config_folders import note_config_folder
+from watchbill.sessions.outside import SPOOL_PREFIX
+from watchbill.sessions.preparation import SESSION_VARIABLE
+from watchbill.sessions.spool import Channel, Spool, script_path
+from watchbill.system.files import write_atomically
+from watchbill.system.home import Home
+
+_FORMAT = 1
+_MARK = ": watchbill; "
+
+
+class _Installation(Struct, frozen=True):
+    """What was there before. The settings themselves are not copied, as they can hold keys."""
+
+    had_file: bool = True
+    had_folder: bool = True
+    empty_places: list[str] = []
+
+
+class _Ledger(Struct):
+    format: int
+    projects: dict[str, _Installation]
+
+
+def installed_projects(home: Home) -> list[Path]:
+    return [Path(project) for project in _read_ledger(home).projects]
+
+
+def install(home: Home, project: Path, environment: Mapping[str, str]) -> bool:
+    """Whether the file changed. Older entries of ours are replaced."""
+    binary = find_binary(environment)
+    version = installed_version(binary, environment)
+    abilities = Abilities(binary, version, environment, home.folder() / "abilities.json")
+    events = abilities.known_events(WANTED_EVENTS)
+    path = project_hooks.local_settings_path(project)
+    with _taking_turns(home):
+        ledger, content = _read_ledger(home), _read(path)
+        before = project_hooks.parse(content, path)
+        found = _Installation(
+            path.exists(), path.parent.exists(), project_hooks.empty_places(before)
+        )
+        # Noted first: after a crash, a note of nothing is better than hooks that nobody knows of.
+        earlier = ledger.projects.setdefault(str(project), found)
+        _write_ledger(home, ledger)
+        note_config_folder(home, config_directory(environment).absolute())
+        foreign = project_hooks.without_hooks(before, _is_ours, earlier.empty_places)
+        after = project_hooks.with_hook(foreign, events, _command(home))
+        if after != before:
+            _write(path, project_hooks.render(after, like=content))
+        return after != before
+
+
+def uninstall(home: Home, project: Path) -> bool:
+    """Whether the file changed. A file or folder that `install` made goes if it is empty again."""
+    path = project_hooks.local_settings_path(project)
+    with _taking_turns(home):
+        ledger, content = _read_ledger(home), _read(path)
+        earlier = ledger.projects.pop(str(project), _Installation())
+        before = project_hooks.parse(content, path)
+        after = project_hooks.without_hooks(before, _is_ours, earlier.empty_places)
+        if not after and not earlier.had_file:
+            path.resolve().unlink(missing_ok=True)
+        elif before and after != before:
+            _write(path, project_hooks.render(after, like=content))
+        if not earlier.had_folder:
+            with suppress(OSError):
+                path.parent.rmdir()
+        _write_ledger(home, ledger)
+        return bool(before) and after != before
+
+
+def _command(home: Home) -> str:
+    """Silent in a managed session, which has these hooks already, and where there is no spool."""
+    prefix = shlex.quote(str(Spool(home, SPOOL_PREFIX).folder))
+    return (
+        f"{_MARK}spool={prefix}{project_hooks.AGENT_PID} channel={Channel.HOOK} "
+        f"script={shlex.quote(str(script_path(home)))}; "
+        f'if [ -z "${SESSION_VARIABLE}" ] && [ -d "$spool" ] && [ -r "$script" ]; '
+        'then . "$script"; else cat >/dev/null; fi; exit 0'
+    )
+
+
+def _is_ours(command: str) -> bool:
+    return command.startswith(_MARK)
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
+
+
+def _write(path: Path, content: bytes) -> None:
+    """Through a link, as dotfile managers make, and with the file's own mode."""
+    target = path.resolve()
+    target.parent.mkdir(exist_ok=True)
+    mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o600
+    write_atomically(target, content, mode)
+
+
+@contextmanager
+def _taking_turns(home: Home) -> Iterator[None]:
+    lock = home.folder() / "installed-hooks.lock"
+    lock.touch(mode=0o600)
+    with lock.open() as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def _read_ledger(home: Home) -> _Ledger:
+    path = home.state / "installed-hooks.json"
+    try:
+        ledger = msgspec.json.decode(path.read_bytes(), type=_Ledger)
+    except FileNotFoundError:
+        return _Ledger(_FORMAT, {})
+    except msgspec.DecodeError as error:
+        raise UnavailableError(f"{path} is damaged ({error}). Move it aside.") from error
+    if ledger.format > _FORMAT:
+        raise UnavailableError(f"{path} was written by a newer Watchbill. Upgrade this one.")
+    return ledger
+
+
+def _write_ledger(home: Home, ledger: _Ledger) -> None:
+    write_atomically(home.folder() / "installed-hooks.json", msgspec.json.encode(ledger))
