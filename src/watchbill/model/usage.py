@@ -83,17 +83,28 @@ class Charge(Struct, array_like=True, gc=False):
     """Equal in every copy of the request."""
     at: int
     model: str
-    fast: bool
-    regional: bool
-    secondhand: bool
-    """Whether a subagent's record holds it, which yields to a main conversation's."""
-    responses: int
+    responses: int = 0
     """0 for a fee, or for a further request that was made within a response."""
-    input: int
-    cache_write: int
-    cache_write_1h: int
+    input: int = 0
+    output: int = 0
+    cache_write: int = 0
+    cache_write_1h: int = 0
     """The part of `cache_write` that is kept for an hour."""
-    cache_read: int
-    web_searches: int
-    output: int
-    unfinished: bool
+    cache_read: int = 0
+    web_searches: int = 0
+    fast: bool = False
+    regional: bool = False
+    secondhand: bool = False
+    """Whether it is in a subagent's or a fork's record, which yields to the original's."""
+    unfinished: bool = False
+    stand_in: bool = False
+    """Whether it only counts when nothing else has its key."""
+
+
+class Spending(Struct, array_like=True):
+    """What one transcript says was billed."""
+
+    conversation: str
+    directory: str | None
+    started: int
+    charges: list[Charge]

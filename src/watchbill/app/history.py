@@ -1,0 +1,10 @@
+"""History covers the user's config folders, and those that their sessions have used."""
+
+from watchbill.claude.history_files import HistoryFile
+from watchbill.history.settings import find_files
+from watchbill.sessions.config_folders import known_config_folders
+from watchbill.system.home import Home
+
+
+def history_files(home: Home) -> list[HistoryFile]:
+    return find_files(home, map(str, known_config_folders(home)))

@@ -1,0 +1,260 @@
+"""What a transcript says was billed. Only the few fields that matter are ever decoded."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Raw, Struct
+
+from watchbill.claude.history_files import HistoryFile, Role, place
+from watchbill.model.usage import Charge, Spending
+
+UNKNOWN_MODEL = "unknown"
+
+_SYNTHETIC_MODEL = "<synthetic>"
+_USAGE_MARK = b'put_tokens"'
+_SEARCH_CALL_MARK = b'"WebSearch"'
+_SEARCH_RESULT_MARK = b'"searchCount"'
+# No tokenizer packs this much into a token, so a smaller count was taken in mid-stream.
+_MOST_BYTES_A_TOKEN = 20
+_BLOCK_OVERHEAD = 100
+_YEAR_3000 = 32_503_680_000
+
+_Count = Annotated[int, Meta(ge=0, lt=2**40)] | None
+
+
+class _Split(Struct, gc=False):
+    ephemeral_5m_input_tokens: _Count = None
+    ephemeral_1h_input_tokens: _Count = None
+
+
+class _ServerTools(Struct, gc=False):
+    web_search_requests: _Count = None
+
+
+class _Usage(Struct, gc=False):
+    input_tokens: _Count = None
+    output_tokens: _Count = None
+    cache_creation_input_tokens: _Count = None
+    cache_read_input_tokens: _Count = None
+    cache_creation: _Split | None = None
+    server_tool_use: _ServerTools | None = None
+    speed: str | None = None
+    inference_geo: str | None = None
+    iterations: "list[_Usage] | None" = None
+    type: str | None = None
+    model: str | None = None
+
+
+class _Message(Struct, gc=False):
+    id: str | None = None
+    model: str | None = None
+    stop_reason: str | None = None
+    content: Raw = Raw()
+    usage: _Usage | None = None
+
+
+class _Outcome(Struct, rename="camel", gc=False):
+    agent_id: str | None = None
+    usage: _Usage | None = None
+    search_count: _Count = None
+
+
+class _Progress(Struct, rename="camel", gc=False):
+    agent_id: str | None = None
+    message: "_Line | str | None" = None
+
+
+class _Line(Struct, rename="camel", gc=False):
+    type: str | None = None
+    uuid: str | None = None
+    session_id: str | None = None
+    cwd: str | None = None
+    timestamp: str | None = None
+    is_sidechain: bool | None = None
+    forked_from: Raw = Raw()
+    message: _Message | None = None
+    tool_use_result: _Outcome | str | list[Raw] | None = None
+    data: _Progress | None = None
+
+
+_decode = msgspec.json.Decoder(_Line).decode
+
+
+def read_spending(file: HistoryFile, lines: Iterable[bytes]) -> Spending:
+    reader = _Reader(file)
+    placed = searching = False
+    for raw in lines:
+        if _USAGE_MARK in raw:
+            searching = searching or _SEARCH_CALL_MARK in raw
+        elif placed and not (searching and _SEARCH_RESULT_MARK in raw):
+            continue
+        try:
+            reader.read(_decode(raw))
+        except (ValueError, RecursionError, msgspec.DecodeError):
+            for line in _recover(raw):
+                reader.read(line)
+        placed = reader.directory is not None
+    return reader.finish()
+
+
+def conversation_of(file: HistoryFile, lines: Iterable[bytes]) -> str:
+    """Reads `lines` only for a file that its path does not place."""
+    if conversation := place(file).conversation:
+        return conversation
+    for raw in lines:
+        try:
+            found = [_decode(raw)]
+        except (ValueError, RecursionError, msgspec.DecodeError):
+            found = list(_recover(raw))
+        for line in found:
+            if line.session_id:
+                return line.session_id
+    return file.name
+
+
+class _Reader:
+    def __init__(self, file: HistoryFile) -> None:
+        self.directory: str | None = None
+        self._file = file
+        self._place = place(file)
+        self._conversation = self._place.conversation
+        self._secondhand = self._place.role is not Role.MAIN
+        self._started: int | None = None
+        self._at = int(file.modified)
+        self._model = UNKNOWN_MODEL
+        self._charges: dict[str, Charge] = {}
+
+    def read(self, line: _Line) -> None:
+        self._conversation = self._conversation or line.session_id
+        self.directory = self.directory or line.cwd
+        if (at := _seconds(line.timestamp)) is not None:
+            self._at = at
+            self._started = self._started or at
+        if line.type == "assistant":
+            self._read_response(line, bool(line.is_sidechain))
+        elif line.type == "user" and isinstance(line.tool_use_result, _Outcome):
+            self._read_outcome(line, line.tool_use_result)
+        elif line.type == "progress" and line.data and isinstance(line.data.message, _Line):
+            self._read_response(line.data.message, True)
+            self._note_agent(line.data.agent_id)
+
+    def finish(self) -> Spending:
+        if self._charges:
+            self._note_agent(self._place.agent)
+        return Spending(
+            self._conversation or self._file.name,
+            self.directory,
+            self._started or self._at,
+            list(self._charges.values()),
+        )
+
+    def _read_response(self, line: _Line, sidechain: bool) -> None:
+        message = line.message
+        if message is None or message.usage is None or message.model == _SYNTHETIC_MODEL:
+            return
+        usage = message.usage
+        self._model = message.model or UNKNOWN_MODEL
+        charge = self._charge(message.id or self._key(line), self._model, usage, responses=1)
+        charge.secondhand |= sidechain or len(line.forked_from) > len("null")
+        charge.unfinished = (
+            not message.stop_reason
+            and (sidechain or self._secondhand)
+            and len(message.content) > charge.output * _MOST_BYTES_A_TOKEN + _BLOCK_OVERHEAD
+        )
+        self._keep(charge)
+        if usage.iterations:
+            for number, step in _further_requests(usage.iterations):
+                further = self._charge(f"{charge.key}/{number}", step.model or self._model, step)
+                further.secondhand = charge.secondhand
+                self._keep(further)
+
+    def _read_outcome(self, line: _Line, outcome: _Outcome) -> None:
+        if outcome.search_count:
+            key = f"search/{self._key(line)}"
+            self._keep(Charge(key, self._at, self._model, web_searches=outcome.search_count))
+        if outcome.usage and outcome.agent_id:
+            # It covers the subagent's last response only, and names no model.
+            charge = self._charge(f"agent/{outcome.agent_id}", self._model, outcome.usage, 1)
+            charge.stand_in = charge.unfinished = True
+            self._charges.setdefault(charge.key, charge)
+
+    def _note_agent(self, agent: str | None) -> None:
+        """An empty charge, which displaces the stand-in for a subagent whose record is here."""
+        if agent:
+            self._charges[f"agent/{agent}"] = Charge(f"agent/{agent}", self._at, self._model)
+
+    def _key(self, line: _Line) -> str:
+        return line.uuid or f"{self._file.name}/{len(self._charges)}"
+
+    def _charge(self, key: str, model: str, usage: _Usage, responses: int = 0) -> Charge:
+        written, written_1h = usage.cache_creation_input_tokens or 0, 0
+        if split := usage.cache_creation:
+            written_1h = split.ephemeral_1h_input_tokens or 0
+            written = written or written_1h + (split.ephemeral_5m_input_tokens or 0)
+        return Charge(
+            key,
+            self._at,
+            model,
+            responses,
+            usage.input_tokens or 0,
+            usage.output_tokens or 0,
+            written,
+            min(written, written_1h),
+            usage.cache_read_input_tokens or 0,
+            (usage.server_tool_use.web_search_requests or 0) if usage.server_tool_use else 0,
+            usage.speed == "fast",
+            usage.inference_geo == "us",
+            self._secondhand,
+        )
+
+    def _keep(self, charge: Charge) -> None:
+        """A response is written a line at a time, and its output count grows."""
+        earlier = self._charges.get(charge.key)
+        if earlier is None or charge.output >= earlier.output:
+            self._charges[charge.key] = charge
+            if earlier:
+                charge.at = earlier.at
+                charge.secondhand &= earlier.secondhand
+
+
+def _further_requests(steps: list[_Usage]) -> Iterator[tuple[int, _Usage]]:
+    """The iterations that the top-level counts leave out."""
+    fell_back = any(step.type == "fallback_message" for step in steps)
+    for number, step in enumerate(steps):
+        declined = fell_back and step.type == "message" and step.output_tokens
+        if declined or step.type in ("advisor_message", "compaction"):
+            yield number, step
+
+
+def _seconds(timestamp: str | None) -> int | None:
+    try:
+        moment = datetime.fromisoformat(timestamp or "")
+        seconds = int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
+    except ValueError:
+        return None
+    return seconds if 0 < seconds < _YEAR_3000 else None
+
+
+def _recover(raw: bytes) -> Iterator[_Line]:
+    """The records in a damaged line, less any fields of an unexpected shape."""
+    from watchbill.transcript import Line, scan
+
+    for piece in scan(raw):
+        if isinstance(piece, Line):
+            yield _salvage(piece.data, _Line)
+
+
+def _salvage(record: dict[str, Any], shape: Any) -> Any:
+    inner = {"message": _Message, "usage": _Usage}
+    fields = {}
+    for field in msgspec.structs.fields(shape):
+        if (value := record.get(field.encode_name)) is None:
+            continue
+        try:
+            fields[field.name] = msgspec.json.decode(msgspec.json.encode(value), type=field.type)
+        except (ValueError, RecursionError, msgspec.DecodeError):
+            if field.name in inner and isinstance(value, dict):
+                fields[field.name] = _salvage(value, inner[field.name])
+    return shape(**fields)

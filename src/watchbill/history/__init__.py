@@ -1,0 +1,1 @@
+"""The archive of past conversations, its search index, and what they cost."""

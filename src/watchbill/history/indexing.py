@@ -1,0 +1,195 @@
+"""A pass over the user's files, which brings the ledger, the archive and the index up to date.
+
+Each store records what it has taken from each file in the same transaction as the data. So a pass
+can stop anywhere, and the next one finishes the job.
+"""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+
+from msgspec import Struct
+
+from watchbill.claude.history_files import HistoryFile, place
+from watchbill.history.archive import ARCHIVE_FILE, Archive, open_archive
+from watchbill.history.ledger import LEDGER_FILE, Ledger, open_ledger
+from watchbill.history.search_store import (
+    INDEX_FILE,
+    DamagedIndexError,
+    condemn_index,
+    discard_index,
+    is_condemned,
+    open_index,
+)
+from watchbill.history.settings import read_settings
+from watchbill.history.sources import Source
+from watchbill.history.storage import file_name, history_path, locked, remove_database
+from watchbill.history.workers import Observer
+from watchbill.model.history import IndexSummary
+from watchbill.system.database import DamagedDatabaseError
+from watchbill.system.files import write_atomically
+from watchbill.system.home import Home
+
+_CHECKED_FILE = "checked"
+
+
+class Pass(Struct, frozen=True):
+    finished: float
+    files: int
+
+
+def update_ledger(home: Home, observer: Observer, files: Sequence[HistoryFile]) -> None:
+    """This has a lock of its own, so that `usage` never waits for the search index."""
+    with locked(home, "usage", observer.wait):
+        try:
+            with open_ledger(home) as ledger:
+                _count(home, ledger, files, observer)
+        except DamagedDatabaseError as error:
+            if LEDGER_FILE not in str(error):
+                raise
+            path = history_path(home, LEDGER_FILE)
+            path.replace(f"{path}.damaged")
+            remove_database(path)
+            with open_ledger(home) as ledger:
+                _count(home, ledger, files, observer)
+
+
+def update_all(home: Home, observer: Observer, files: Sequence[HistoryFile]) -> IndexSummary:
+    with locked(home, "index", observer.wait):
+        update_ledger(home, observer, files)
+        with open_archive(home) as archive:
+            gone = _update_archive(home, archive, files, observer)
+            try:
+                conversations = _update_index(home, archive, files, gone, observer)
+            except DamagedIndexError:
+                conversations = _update_index(home, archive, files, gone, observer)
+        history_path(home, _CHECKED_FILE).write_text(str(len(files)))
+    return IndexSummary(
+        files=len(files),
+        changed_files=len(observer.changed),
+        conversations=conversations,
+        archive=archive_location(home),
+        unreadable=[f"{path}: {reason}" for path, reason in observer.unreadable.items()],
+    )
+
+
+def forget(home: Home, conversation: str) -> None:
+    """Remove a conversation's text for good. The index is empty until the next pass."""
+    with locked(home, "index"):
+        # The index cannot unlearn words. Condemning it first also makes the next pass finish
+        # this, should it be cut short.
+        condemn_index(home)
+        marker = home.folder("history", "forgotten") / file_name(conversation)
+        write_atomically(marker, conversation.encode())
+        with open_archive(home) as archive:
+            _start_afresh(home, archive)
+
+
+def forgotten(home: Home) -> set[str]:
+    return {path.read_text() for path in history_path(home, "forgotten").glob("[!.]*")}
+
+
+def archive_location(home: Home) -> str | None:
+    return str(history_path(home, ARCHIVE_FILE)) if read_settings(home).archive else None
+
+
+def last_pass(home: Home) -> Pass | None:
+    """None while the index is yet to be made, or made again."""
+    path = history_path(home, _CHECKED_FILE)
+    if is_condemned(home) or not history_path(home, INDEX_FILE).exists():
+        return None
+    with suppress(OSError, ValueError):
+        return Pass(path.stat().st_mtime, int(path.read_text()))
+    return None
+
+
+def _count(home: Home, ledger: Ledger, files: Sequence[HistoryFile], observer: Observer) -> None:
+    if not ledger.is_empty():
+        ledger.count(ledger.outdated(files), Source, observer)
+        return
+    from watchbill.history.pricing import PriceList
+
+    with open_archive(home) as archive:
+        gone = _not_among(archive.files(), files)
+        source = _sources(archive, gone)
+        ledger.count(ledger.outdated([*gone, *files]), source, observer, PriceList(home).warm_up)
+
+
+def _update_archive(
+    home: Home, archive: Archive, files: Sequence[HistoryFile], observer: Observer
+) -> list[HistoryFile]:
+    """Returns the files that only the archive has."""
+    kept = archive.files()
+    if read_settings(home).archive:
+        known = {(file.path, file.size, file.stamp) for file in kept}
+        archive.keep(_wanted(home, _outdated(files, known), Source), observer)
+    return _not_among(kept, files)
+
+
+def _update_index(
+    home: Home,
+    archive: Archive,
+    files: Sequence[HistoryFile],
+    gone: list[HistoryFile],
+    observer: Observer,
+) -> int:
+    if is_condemned(home):
+        _start_afresh(home, archive)
+        gone = _not_among(archive.files(), files)
+    with open_index(home) as connection:
+        known = set(connection.execute("SELECT path, size, stamp FROM files WHERE is_finished"))
+        _drop_lost(connection, {path for path, _, _ in known}, [*gone, *files])
+        source = _sources(archive, gone)
+        if outdated := _wanted(home, _outdated([*gone, *files], known), source):
+            from watchbill.history.search_writer import write_index
+
+            write_index(connection, outdated, source, observer)
+        query = "SELECT count(DISTINCT conversation) FROM files WHERE role = 'main'"
+        return int(connection.execute(query).fetchone()[0])
+
+
+def _start_afresh(home: Home, archive: Archive) -> None:
+    history_path(home, _CHECKED_FILE).unlink(missing_ok=True)
+    archive.erase(forgotten(home))
+    discard_index(home)
+
+
+def _drop_lost(connection: sqlite3.Connection, paths: set[str], files: list[HistoryFile]) -> None:
+    """With the archive off, a deleted file has no text left to show."""
+    for path in paths - {file.path for file in files}:
+        if not os.path.exists(path):
+            connection.execute("DELETE FROM files WHERE path = ?", (path,))
+
+
+def _outdated(files: Iterable[HistoryFile], known: set[tuple[str, int, int]]) -> list[HistoryFile]:
+    return [file for file in files if (file.path, file.size, file.stamp) not in known]
+
+
+def _not_among(kept: list[HistoryFile], files: Sequence[HistoryFile]) -> list[HistoryFile]:
+    present = {file.path for file in files}
+    return sorted((file for file in kept if file.path not in present), key=lambda f: f.modified)
+
+
+def _sources(archive: Archive, gone: list[HistoryFile]) -> Callable[[HistoryFile], Source]:
+    paths = {file.path for file in gone}
+    return lambda file: Source(file, archive.frames(file.path) if file.path in paths else None)
+
+
+def _wanted(
+    home: Home, files: list[HistoryFile], source: Callable[[HistoryFile], Source]
+) -> list[HistoryFile]:
+    unwanted = forgotten(home) if files else set()
+    if not unwanted:
+        return files
+
+    def conversation(file: HistoryFile) -> str | None:
+        from watchbill.claude.charges import conversation_of
+
+        with suppress(OSError, UnicodeEncodeError):
+            return conversation_of(file, source(file).lines())
+        return None
+
+    return [
+        file for file in files if (place(file).conversation or conversation(file)) not in unwanted
+    ]

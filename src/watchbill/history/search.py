@@ -1,0 +1,115 @@
+"""Finding passages. The index knows where each one is, and its text is read from there."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from watchbill.claude.history_files import Role
+from watchbill.claude.passages import passage_text
+from watchbill.history.archive import Archive, open_archive
+from watchbill.history.dates import moment
+from watchbill.history.filters import Conditions, on_passages
+from watchbill.history.search_store import open_index
+from watchbill.history.words import Term, match_expression, parse_query, snippet
+from watchbill.model.history import Hit, SearchFilter, TextKind
+from watchbill.system.home import Home
+
+MOST_RANKED = 5000
+"""Of a query that matches more passages than this, the latest to be indexed are ranked."""
+
+_ANYWHERE = SearchFilter()
+# What was said is more often sought than what a tool printed.
+_RANKING = f"""
+    SELECT id FROM (
+        SELECT passages.id, at, bm25(words) * CASE kind
+            WHEN 'prompt' THEN 1.5 WHEN 'reply' THEN 1.25 WHEN 'tool_output' THEN 0.8 ELSE 1
+        END AS score
+        FROM words CROSS JOIN passages ON passages.id = words.rowid
+        CROSS JOIN files ON files.id = file
+        WHERE words MATCH ? AND {{conditions}} ORDER BY words.rowid DESC LIMIT {MOST_RANKED}
+    ) ORDER BY score, at DESC, id
+"""
+
+
+def search(
+    home: Home,
+    query: str,
+    where: SearchFilter = _ANYWHERE,
+    *,
+    limit: int = 20,
+    offset: int = 0,
+    as_you_type: bool = False,
+) -> list[Hit]:
+    terms = parse_query(query, as_you_type)
+    with open_index(home) as connection, open_archive(home) as archive:
+        conditions = on_passages(connection, where)
+        if not terms:
+            return []
+        connection.row_factory = sqlite3.Row
+        passages = islice(_ranked(connection, terms, conditions), min(offset, MOST_RANKED), None)
+        hits = (_hit(connection, archive, passage, terms) for passage in passages)
+        return list(islice(filter(None, hits), min(limit, MOST_RANKED)))
+
+
+def _ranked(
+    connection: sqlite3.Connection, terms: list[Term], conditions: Conditions
+) -> Iterator[sqlite3.Row]:
+    """Best first, and without the copies that a resume or a compaction writes."""
+    connection.execute("BEGIN")
+    ranking = _RANKING.format(conditions=conditions.sql)
+    seen = set()
+    for (number,) in connection.execute(ranking, (match_expression(terms), *conditions.values)):
+        passage = connection.execute(
+            "SELECT * FROM passages JOIN files ON files.id = file WHERE passages.id = ?", (number,)
+        ).fetchone()
+        identity = (passage["conversation"], passage["message"] or number, passage["part"])
+        if identity not in seen:
+            seen.add(identity)
+            yield passage
+
+
+def _hit(
+    connection: sqlite3.Connection, archive: Archive, passage: sqlite3.Row, terms: list[Term]
+) -> Hit | None:
+    text = _text(archive, passage)
+    if text is None:
+        return None
+    title, directory = connection.execute(
+        "SELECT title, directory FROM conversations WHERE conversation = ?"
+        " ORDER BY is_main DESC, updated DESC LIMIT 1",
+        (passage["conversation"],),
+    ).fetchone() or ("Untitled", None)
+    line, highlights = snippet(text, terms)
+    return Hit(
+        conversation_id=passage["conversation"],
+        title=title,
+        directory=directory,
+        branch=passage["branch"],
+        message_id=passage["message"],
+        agent_id=passage["agent"],
+        role=TextKind(passage["kind"]),
+        tool=passage["tool"],
+        model=passage["model"],
+        at=moment(passage["at"]),
+        snippet=line,
+        highlights=highlights,
+    )
+
+
+def _text(archive: Archive, passage: sqlite3.Row) -> str | None:
+    for record in _copies(archive, passage["path"], passage["offset"], passage["length"]):
+        if passage["role"] == Role.RESULT:
+            text = record.decode(errors="replace") if len(record) == passage["length"] else None
+        else:
+            text = passage_text(record, passage["part"], passage["message"])
+        if text is not None:
+            return text
+    return None
+
+
+def _copies(archive: Archive, path: str, offset: int, length: int) -> Iterator[bytes]:
+    with suppress(OSError), open(path, "rb") as file:
+        file.seek(offset)
+        yield file.read(length)
+    yield archive.read(path, offset, length)

@@ -1,0 +1,29 @@
+"""The [history] section of the configuration file."""
+
+import os
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from watchbill.claude.history_files import HistoryFile, config_folders, list_files
+from watchbill.system.config import read_section
+from watchbill.system.home import Home
+
+
+class HistorySettings(Struct, frozen=True, forbid_unknown_fields=True):
+    archive: bool = True
+    folders: tuple[str, ...] = ()
+    """Config folders to read, besides the one that Claude Code would use."""
+
+
+def read_settings(home: Home) -> HistorySettings:
+    return read_section(home, "history", HistorySettings)
+
+
+def find_files(home: Home, also: Iterable[str] = ()) -> list[HistoryFile]:
+    """Everything in the user's config folders, and in those of `also`."""
+    roots: dict[str, str] = {}
+    for name in [*config_folders(os.environ), *read_settings(home).folders, *also]:
+        root = os.path.abspath(os.path.expanduser(name))
+        roots.setdefault(os.path.realpath(root), root)
+    return list_files(roots.values())

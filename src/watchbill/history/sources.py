@@ -1,0 +1,46 @@
+"""A file's bytes, whether they are on disk or only in the archive."""
+
+import io
+import zlib
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from msgspec import Struct
+
+from watchbill.claude.history_files import HistoryFile
+
+_BLOCK = 1024**2
+
+
+class Source(Struct, frozen=True):
+    file: HistoryFile
+    frames: bytes | None = None
+    """The archive's compressed copy, to be read in place of the disk."""
+
+    def open(self) -> BinaryIO:
+        if self.frames is None:
+            self.file.path.encode()  # A name that is not Unicode cannot be stored.
+            return open(self.file.path, "rb", buffering=min(_BLOCK, self.file.size + 2))
+        return decompressing(self.frames)
+
+    def lines(self) -> Iterator[bytes]:
+        with self.open() as stream:
+            yield from stream
+
+
+def decompressing(frames: bytes) -> BinaryIO:
+    import zstandard
+
+    reader = zstandard.ZstdDecompressor().stream_reader(frames, read_across_frames=True)
+    return io.BufferedReader(reader, _BLOCK)  # type: ignore[type-var]
+
+
+def read_checksum(stream: BinaryIO, length: int, checksum: int = 0) -> int | None:
+    """Of the next `length` bytes, which tells an append from a rewrite. None if there are fewer."""
+    while length:
+        block = stream.read(min(length, _BLOCK))
+        if not block:
+            return None
+        checksum = zlib.crc32(block, checksum)
+        length -= len(block)
+    return checksum

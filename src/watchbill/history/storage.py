@@ -1,0 +1,67 @@
+"""What the three stores share: a folder, locks, and errors that a person can act on."""
+
+import fcntl
+import os
+import re
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from watchbill.model.errors import UnavailableError
+from watchbill.system.database import DamagedDatabaseError, open_database
+from watchbill.system.home import Home
+
+_DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_DAMAGE_MESSAGES = ("fts5 file format", "vtable constructor", "no such table", "decode to UTF-8")
+
+
+def history_path(home: Home, name: str) -> Path:
+    return home.folder("history") / name
+
+
+def file_name(conversation: str) -> str:
+    """An id can come from inside a transcript, and so can hold anything."""
+    if re.fullmatch(r"[\w-]{1,100}", conversation, re.ASCII):
+        return conversation
+    return f"{zlib.crc32(conversation.encode()):08x}"
+
+
+@contextmanager
+def locked(home: Home, name: str, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Excludes other processes. Unlike `flock`, this kind of lock does not pass to workers."""
+    descriptor = os.open(history_path(home, f"{name}.lock"), os.O_CREAT | os.O_WRONLY, 0o600)
+    try:
+        try:
+            fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            on_wait()
+            fcntl.lockf(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def connected(path: Path, migrations: Sequence[str]) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(open_database(path, migrations)) as connection:
+            yield connection
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in _DAMAGE_CODES or any(words in str(error) for words in _DAMAGE_MESSAGES):
+            raise DamagedDatabaseError(
+                f"{path} is damaged ({error}). Move it aside to start afresh."
+            ) from error
+        if isinstance(error, sqlite3.OperationalError):
+            raise UnavailableError(
+                f"Cannot use {path}: {error}. If the disk is full, make room and try again. "
+                "Nothing was lost."
+            ) from error
+        raise
+
+
+def remove_database(path: Path) -> None:
+    for suffix in ("-wal", "-shm", ""):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)

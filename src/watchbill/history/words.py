@@ -1,0 +1,127 @@
+"""Words: how text is split for the index, how a query is read, and where it matched."""
+
+import functools
+import re
+import unicodedata
+
+from msgspec import Struct
+
+from watchbill.model.errors import InvalidInputError
+
+LONGEST_QUERY = 1000
+TOKENIZER = "unicode61 remove_diacritics 2"
+
+# Scripts written without spaces. Each of their characters is indexed as a word, so that any run
+# of them is a phrase.
+_UNSPACED = (
+    "\u0e00-\u0eff\u3005-\u3007\u3041-\u30fa\u30fc-\u31ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
+    "\uff66-\uff9f\U00020000-\U0003ffff"
+)
+_EMOJI = "\U0001f000-\U0001faff"
+# In UTF-8, those and the combining accents all start with one of a few bytes.
+_PLAIN_BYTES = bytes(set(range(256)) - {0xCC, 0xCD, 0xE0, 0xEF, 0xF0, *range(0xE3, 0xEE)})
+_COLOURS = r"\x1b\[[0-9;?]*[A-Za-z]"
+_TERM = r'["“”]([^"“”]*)(?:["“”](\*)?|$)|([^\s"“”]+)'
+_LEAD, _SNIPPET = 60, 240
+_MATCHES_WEIGHED = 50
+
+
+class Term(Struct, frozen=True):
+    """Words that must stand together, in order."""
+
+    words: tuple[str, ...]
+    is_prefix: bool
+
+
+def for_index(text: str) -> bytes:
+    data = _without_colours(text).encode()
+    if text.isascii() or not data.translate(None, _PLAIN_BYTES):
+        return data
+    return _spaced(_readable(text)).encode()
+
+
+def parse_query(query: str, as_you_type: bool = False) -> list[Term]:
+    """Every term must match. Quotes make a phrase and a final * a prefix. The rest is text."""
+    if len(query) > LONGEST_QUERY:
+        raise InvalidInputError(f"A query may have {LONGEST_QUERY} characters at most.")
+    terms = []
+    for found in re.finditer(_TERM, _readable(query.encode(errors="replace").decode())):
+        spelled = found[3] or found[1] or ""
+        words = tuple(re.findall(r"[^\W_]+", spelled if spelled.isascii() else _spaced(spelled)))
+        if words:
+            typing = as_you_type and found.end() == len(query) and query[-1].isalnum()
+            is_prefix = found[0].endswith(("*", '*"')) or (typing and len(words[-1]) > 1)
+            terms.append(Term(words, is_prefix))
+    return terms
+
+
+def match_expression(terms: list[Term]) -> str:
+    return " ".join(f'"{" ".join(term.words)}"{"*" * term.is_prefix}' for term in terms)
+
+
+def snippet(text: str, terms: list[Term]) -> tuple[str, list[tuple[int, int]]]:
+    """One line from where most of the terms meet, and the places in it that match."""
+    text = " ".join(_readable(text).split())
+    folded = _fold(text)
+    matches = sorted(
+        (*found.span(), number)
+        for number, term in enumerate(terms)
+        for found, _ in zip(_pattern(term).finditer(folded), range(_MATCHES_WEIGHED), strict=False)
+    )
+
+    def terms_near(first: tuple[int, int, int]) -> int:
+        return len({term for at, _, term in matches if 0 <= at - first[0] < _SNIPPET - 2 * _LEAD})
+
+    anchor = max(matches, key=terms_near)[0] if matches else 0
+    start = max(0, anchor - _LEAD)
+    if start:
+        start = text.find(" ", start, anchor) + 1 or start
+    end = min(len(text), start + _SNIPPET)
+    opening = "…" if start else ""
+    shift = len(opening) - start
+    highlights: list[tuple[int, int]] = []
+    for at, until, _ in matches:
+        if start <= at < end and (not highlights or at + shift >= highlights[-1][1]):
+            highlights.append((at + shift, min(until, end) + shift))
+    return opening + text[start:end] + ("…" if end < len(text) else ""), highlights
+
+
+def _without_colours(text: str) -> str:
+    return re.sub(_COLOURS, "", text) if "\x1b" in text else text
+
+
+def _readable(text: str) -> str:
+    return unicodedata.normalize("NFC", _without_colours(text))
+
+
+def _spaced(text: str) -> str:
+    # SQLite takes emoji that are newer than its tables for letters.
+    return re.sub(f"[{_UNSPACED}{_EMOJI}]+", lambda run: f" {' '.join(run[0])} ", text)
+
+
+def _fold(text: str) -> str:
+    """Lower case and without accents, character for character."""
+    if text.isascii():
+        return text.lower()
+    for character in set(text):
+        if not character.isascii() and (plain := _plain(character)) != character:
+            text = text.replace(character, plain)
+    return text.lower()
+
+
+@functools.cache
+def _plain(character: str) -> str:
+    base = unicodedata.normalize("NFD", character)[0]
+    return base if base.isascii() else character.lower()[0]
+
+
+@functools.cache
+def _pattern(term: Term) -> re.Pattern[str]:
+    # Compiling a class of every unspaced character is slow, so only Latin edges are checked.
+    letter = "[a-z0-9]"
+    first, *rest = (_fold(word) for word in term.words)
+    pattern = first + (f"(?<!{letter}{first})" if first.isascii() else "")
+    pattern += "".join(rf"[\W_]*{word}" for word in rest)
+    if term.words[-1].isascii() or len(term.words[-1]) > 1:
+        pattern += f"{letter}*" if term.is_prefix else f"(?!{letter})"
+    return re.compile(pattern)

@@ -1,0 +1,138 @@
+"""Spreading work on files over every core."""
+
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Generic, TypeVar
+
+from watchbill.claude.history_files import HistoryFile
+from watchbill.model.errors import UnavailableError
+from watchbill.model.history import Progress
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+# Results wait in memory for one writer, which more workers than this would only outrun.
+_MOST_WORKERS = 8
+_BATCH_BYTES = 8 * 1024**2
+
+
+class Observer:
+    """Hears how a pass is going."""
+
+    def __init__(
+        self,
+        show: Callable[[Progress], None] = lambda progress: None,
+        wait: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`wait` is called when another process's pass has to finish first."""
+        self.show, self.wait = show, wait
+        self.changed: set[str] = set()
+        self.unreadable: dict[str, str] = {}
+
+
+class Stage(Generic[Job, Result]):
+    """One kind of work. Jobs are prepared here, as they are needed, and done in other processes."""
+
+    def __init__(
+        self, name: str, prepare: Callable[[HistoryFile], Job], work: Callable[[Job], Result]
+    ) -> None:
+        self._name, self._prepare, self._work = name, prepare, work
+
+    def run(
+        self,
+        files: Sequence[HistoryFile],
+        observer: Observer,
+        meanwhile: Callable[[], object] | None = None,
+    ) -> Iterator[list[tuple[HistoryFile, Result]]]:
+        """Results in the order of `files`, a batch at a time.
+
+        `meanwhile` is called once the workers are busy. As they do not wait for it, results must
+        then be small.
+        """
+        batches = list(_batches(files))
+        jobs = ([self._prepare(file) for file in batch] for batch in batches)
+        outcomes = (
+            _in_processes(self._work, jobs, meanwhile)
+            if len(batches) > 1
+            else (_attempt(self._work, batch) for batch in jobs)
+        )
+        done, total = 0, sum(file.size for file in files)
+        for number, batch_outcomes in enumerate(outcomes):
+            results = []
+            for file, outcome in zip(batches[number], batch_outcomes, strict=True):
+                done += file.size
+                if not isinstance(outcome, Exception):
+                    results.append((file, outcome))
+                    observer.changed.add(file.path)
+                elif not isinstance(outcome, FileNotFoundError):
+                    reason = getattr(outcome, "strerror", None) or "its name is not UTF-8"
+                    observer.unreadable[file.path.encode(errors="replace").decode()] = reason
+            yield results
+            observer.show(Progress(self._name, done, total))
+
+
+def _batches(files: Iterable[HistoryFile]) -> Iterator[list[HistoryFile]]:
+    batch, weight = [], 0
+    for file in files:
+        batch.append(file)
+        weight += file.size
+        if weight >= _BATCH_BYTES:
+            yield batch
+            batch, weight = [], 0
+    if batch:
+        yield batch
+
+
+def _attempt(work: Callable[[Job], Result], jobs: list[Job]) -> list[Result | Exception]:
+    outcomes: list[Result | Exception] = []
+    for job in jobs:
+        try:
+            outcomes.append(work(job))
+        except (OSError, UnicodeEncodeError) as error:
+            outcomes.append(error)
+    return outcomes
+
+
+def _in_processes(
+    work: Callable[[Job], Result],
+    batches: Iterator[list[Job]],
+    meanwhile: Callable[[], object] | None,
+) -> Iterator[list[Result | Exception]]:
+    import multiprocessing
+    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    workers = min(cores or 1, _MOST_WORKERS)
+    # Forking saves each worker its imports, but is only safe with no other thread about.
+    context = multiprocessing.get_context("fork" if threading.active_count() == 1 else "spawn")
+    pool = ProcessPoolExecutor(workers, context, initializer=_follow_parent)
+    pending: deque[Future[list[Result | Exception]]] = deque()
+    try:
+        for batch in batches:
+            pending.append(pool.submit(_attempt, work, batch))
+            if meanwhile is None and len(pending) > workers + 1:
+                yield pending.popleft().result()
+        if meanwhile:
+            meanwhile()
+        while pending:
+            yield pending.popleft().result()
+    except BrokenExecutor as error:
+        raise UnavailableError("An indexing process was killed. Try again.") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _follow_parent() -> None:
+    """A pool's workers would outlive a parent that is killed."""
+    import multiprocessing
+
+    def exit_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, daemon=True).start()

@@ -1,0 +1,29 @@
+"""Indexing in the background, and forgetting a conversation."""
+
+import asyncio
+
+from litestar import post
+from litestar.params import FromPath
+
+from watchbill.app.history_indexer import Indexer
+from watchbill.history.catalog import find_conversation
+from watchbill.server.context import Daemon, TheDaemon
+from watchbill.sessions.forgetting import purge_conversation
+
+
+def indexer(daemon: Daemon) -> Indexer:
+    return Indexer(daemon.home)
+
+
+async def background(daemon: Daemon) -> None:
+    await daemon.part(indexer).keep_up()
+
+
+@post("/api/history/{ref:str}/forget", status_code=204)
+async def forget_conversation(daemon: TheDaemon, ref: FromPath[str]) -> None:
+    conversation = await asyncio.to_thread(find_conversation, daemon.home, ref)
+    purge_conversation(daemon.fleet, conversation.id)
+    await daemon.part(indexer).forget(conversation.id)
+
+
+HANDLERS = [forget_conversation]
