@@ -115,7 +115,9 @@ class _Layout:
                 yield from self._part(part, message.kind, margin + "  ")
 
     def _shows(self, part: Part) -> bool:
-        return not isinstance(part, Thinking) or (self._full and bool(part.text))
+        if isinstance(part, Thinking):
+            return self._full and bool(part.text)
+        return not isinstance(part, Text) or bool(part.text.strip())
 
     def _part(self, part: Part, kind: MessageKind, margin: str) -> Iterator[_Row]:
         match part:
@@ -152,7 +154,8 @@ class _Layout:
 
     def _subagent(self, subagent: Subagent, margin: str) -> Iterator[_Row]:
         name = " · ".join(filter(None, ["Subagent", subagent.role, subagent.description]))
-        yield _Row(name, margin, "magenta", aside=counted(len(subagent.messages), "message"))
+        steps = sum(message.kind is MessageKind.REPLY for message in subagent.messages)
+        yield _Row(name, margin, "magenta", aside=counted(steps, "step"))
         if self._full and margin.count("│") < _DEEPEST_AGENT:
             yield from self._messages(subagent.messages, margin + "│ ")
 

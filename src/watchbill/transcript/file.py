@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 from watchbill.model.errors import InvalidInputError
+from watchbill.transcript.collector import collector_paused
 from watchbill.transcript.lines import Damage, DamageKind, Line, Piece
 from watchbill.transcript.scanning import Source, scan
 from watchbill.transcript.speech import prompt_text
@@ -21,7 +22,8 @@ class Transcript:
     @classmethod
     def read(cls, source: Source) -> Self:
         """Damage never stops the reading: this fails only if the source does."""
-        return cls(scan(source))
+        with collector_paused():
+            return cls(scan(source))
 
     @cached_property
     def damage(self) -> list[Damage]:
@@ -29,7 +31,8 @@ class Transcript:
 
     @cached_property
     def tree(self) -> Tree:
-        return Tree(self.lines)
+        with collector_paused():
+            return Tree(self.lines)
 
     @cached_property
     def given_title(self) -> str | None:

@@ -33,10 +33,10 @@ def own_words(line: Line) -> str | None:
 def prompt_text(line: Line) -> str | None:
     """Like `own_words`, but what a subagent was told counts too."""
     said = line.attachment or line
-    if said.is_meta or line.is_compact_summary or line.tool_results:
-        return None
     speaker = said.origin.kind if said.origin else None
-    if speaker not in _PEOPLE:
+    if said.is_meta or line.is_compact_summary or speaker not in _PEOPLE:
+        return None
+    if speaker != "human" and line.tool_results:
         return None
     if line.attachment and line.attachment.command_mode not in (None, "prompt"):
         return None
