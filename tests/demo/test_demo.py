@@ -1,58 +1,11 @@
 import signal
 import socket
-import subprocess
-from contextlib import contextmanager
 from pathlib import Path
 
-import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.command_line import Watchbill
-from tests.support.waiting import until
-from watchbill.system import processes
-from watchbill.system.home import Home
-
-
-@contextmanager
-def running_demo(watchbill):
-    with subprocess.Popen(
-        [*watchbill.command, "demo", "--no-open"],
-        env=watchbill.environment,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
-
-
-def enter(process, sandbox):
-    """The demo's link, and a command line that reaches its daemon."""
-    printed = ""
-    while "Ctrl-C" not in printed:
-        line = process.stdout.readline()
-        assert line, printed
-        printed += line
-    assert "scripted" in printed
-    words = printed.split()
-    state = next(word for word in words if word.startswith("WATCHBILL_HOME=")).partition("=")[2]
-    inside = Watchbill(sandbox)
-    inside.environment = sandbox.environment | {"WATCHBILL_HOME": state}
-    inside.home = Home.at(Path(state))
-    return next(word for word in words if word.startswith("http")), inside
-
-
-def assert_leaves_nothing(process, inside, number):
-    server = psutil.Process(int(inside.tmux("display-message", "-p", "#{pid}").stdout))
-    family = [server, *server.children(recursive=True), psutil.Process(inside.daemon_pid())]
-    assert len(family) >= 7
-    process.send_signal(number)
-    assert process.wait(90) == 0, process.stdout.read()
-    until(lambda: not any(map(processes.is_alive, family)), 10)
-    assert not inside.home.state.parent.exists()
+from tests.support.demo import assert_leaves_nothing, enter, running_demo
 
 
 def test_a_visit(watchbill, sandbox, page):
@@ -70,6 +23,11 @@ def test_a_visit(watchbill, sandbox, page):
         page.goto(link)
         expect(page.get_by_text("the model is scripted")).to_be_visible()
         expect(page.get_by_text("Page the search results").first).to_be_visible()
+
+        page.get_by_role("link", name="History").click()
+        expect(page.get_by_text("Stop charging twice on a timeout")).to_be_visible()
+        page.get_by_role("link", name="Usage").click()
+        expect(page.get_by_role("button", name="warehouse")).to_be_visible()
 
         inside.choose(permission, "Do you want to proceed?", "1")
         inside.choose(question, "Infinite scroll", "2")

@@ -51,3 +51,12 @@ def accessibility_faults(page):
         found = page.evaluate("axe.run({exclude: ['.xterm-rows']}).then(run => run.violations)")
         faults += [(scheme, rule["id"], node["html"]) for rule in found for node in rule["nodes"]]
     return faults
+
+
+def assert_fits_a_phone(page):
+    """Narrows the window to 390 pixels. Every control must then lie within it."""
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.wait_for_function(
+        """[...document.querySelectorAll("main :is(a, button, input, select, td, canvas)")]
+          .every((element) => element.getBoundingClientRect().right <= innerWidth)"""
+    )

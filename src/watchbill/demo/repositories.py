@@ -68,12 +68,21 @@ _HANDBOOK = {
     "on-call.md": "# On call\n\nShifts change on Monday.\n\nPage the lead after an hour.\n",
 }
 
-REPOSITORIES = {"storefront": _STOREFRONT, "billing-api": _BILLING, "handbook": _HANDBOOK}
+REPOSITORIES = {
+    "storefront": _STOREFRONT,
+    "billing-api": _BILLING,
+    "handbook": _HANDBOOK,
+    "warehouse": {"README.md": "# warehouse\n\nPicking, packing and returns.\n"},
+}
+
+
+def repository_folder(sandbox: Sandbox, repository: str) -> Path:
+    return sandbox.home / "code" / repository
 
 
 def check_out(sandbox: Sandbox, repository: str, branch: str) -> Path:
     """A trusted folder on `branch`: the repository itself at first, and after that a worktree."""
-    folder = sandbox.home / "code" / repository
+    folder = repository_folder(sandbox, repository)
     if folder.exists():
         worktree = folder.with_name(f"{repository}-{branch}")
         _git(sandbox, folder, "worktree", "add", "-b", branch, str(worktree))

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 
 from watchbill.claude.sandbox import Sandbox
@@ -14,6 +15,7 @@ from watchbill.claude.scripted import ScriptedModel
 from watchbill.client.connection import Client
 from watchbill.demo.director import Director
 from watchbill.demo.improvising import SUBAGENT_REPORT
+from watchbill.demo.past import write_past
 from watchbill.demo.repositories import check_out
 from watchbill.demo.scenes import ALLOWED_COMMAND, SCENES, Scene
 from watchbill.model.api import DaemonStatus, Link
@@ -82,6 +84,8 @@ def _furnish(sandbox: Sandbox, model: ScriptedModel) -> dict[Scene, Path]:
     (sandbox.root / "bin/python").symlink_to(Path(sys.executable).resolve())
     sandbox.allow_command(ALLOWED_COMMAND)
     folders = {scene: check_out(sandbox, scene.repository, scene.branch) for scene in SCENES}
+    check_out(sandbox, "warehouse", "main")
+    write_past(sandbox, datetime.now().astimezone())
     model.always(Director(folders).reply)
     model.always(SUBAGENT_REPORT, subagent=True)
     return folders

@@ -10,6 +10,12 @@ export class ApiError extends Error {
 
 /** Calls the daemon. A failure is an `ApiError` whose message is fit to show. */
 export async function request<Result>(method: string, path: string, body?: unknown) {
+  const response = await send(method, path, body);
+  return (await response.json().catch(() => undefined)) as Result;
+}
+
+/** As `request`, for an answer that is not JSON. */
+export async function send(method: string, path: string, body?: unknown) {
   const response = await fetch(`/api${path}`, {
     method,
     ...(body !== undefined && {
@@ -19,8 +25,8 @@ export async function request<Result>(method: string, path: string, body?: unkno
   }).catch(() => {
     throw new ApiError("The daemon is not answering. Start it with: watchbill", null);
   });
+  if (response.ok) return response;
   const content = await response.json().catch(() => undefined);
-  if (response.ok) return content as Result;
   const message = content?.error?.message ?? `The daemon answered with status ${response.status}.`;
   throw new ApiError(message, response.status);
 }

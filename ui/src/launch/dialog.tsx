@@ -6,10 +6,10 @@ import type { Schemas, Session } from "@/api/types";
 import { Banner } from "@/components/banner";
 import { FormDialog, openDialog } from "@/components/dialog";
 import { Field } from "@/components/field";
-import { href, navigate } from "@/state/route";
-import { applyChanges, sessions } from "@/state/sessions";
-import { focusTerminal } from "@/terminal/view";
+import { enterSession, resumeConversation } from "@/history/actions";
 import { FolderField } from "./folder-field";
+import { PastField, usePastConversations } from "./past-field";
+import { WorktreeFields } from "./worktree-fields";
 
 export function openLaunchDialog() {
   openDialog(<LaunchDialog />);
@@ -18,30 +18,40 @@ export function openLaunchDialog() {
 function LaunchDialog() {
   const { data: options, error } = useResource<Schemas["LaunchOptions"]>("/launch-options");
   const [typed, setTyped] = useState<string | null>(null);
-  const shorten = (path: string) => withTilde(path, options?.home_directory);
+  const [pastId, setPastId] = useState("");
+  const home = options?.home_directory;
+  const shorten = (path: string) => withTilde(path, home);
   const recent = options?.recent_directories.map(shorten) ?? [];
+  const folder = typed ?? recent[0] ?? "";
+  const directory = folder.replace(/^~(?=\/|$)/, () => home ?? "~").replace(/(?<=.)\/+$/, "");
+  const conversations = usePastConversations(directory);
+  const past = conversations.find(({ id }) => id === pastId);
 
   return (
-    <FormDialog title="New session" action="Launch" wide onSubmit={launch}>
-      <FolderField
-        value={typed ?? recent[0] ?? ""}
-        recent={recent}
-        shorten={shorten}
-        onChange={setTyped}
-      />
-      <Field label="Prompt">
-        <textarea name="prompt" rows={4} placeholder="What should it do first? Optional." />
-      </Field>
-      <div class="launch-options">
-        <Field label="Title">
-          <input name="title" placeholder="Automatic" autocomplete="off" />
+    <FormDialog
+      title="New session"
+      action={past ? "Resume" : "Launch"}
+      wide
+      onSubmit={past ? () => resumeConversation(past.id) : launch}
+    >
+      <FolderField value={folder} recent={recent} shorten={shorten} onChange={setTyped} />
+      <div class="launch-new" hidden={past !== undefined}>
+        <Field label="Prompt">
+          <textarea name="prompt" rows={4} placeholder="What should it do first? Optional." />
         </Field>
-        <Field label="Model">
-          <input name="model" placeholder="Default" autocapitalize="off" spellcheck={false} />
-        </Field>
-        <Choice label="Permission mode" name="mode" choices={options?.modes} />
-        <Choice label="Effort" name="effort" choices={options?.efforts} />
+        <div class="launch-options">
+          <Field label="Title">
+            <input name="title" placeholder="Automatic" autocomplete="off" />
+          </Field>
+          <Field label="Model">
+            <input name="model" placeholder="Default" autocapitalize="off" spellcheck={false} />
+          </Field>
+          <Choice label="Permission mode" name="mode" choices={options?.modes} />
+          <Choice label="Effort" name="effort" choices={options?.efforts} />
+          <WorktreeFields directory={directory} />
+        </div>
       </div>
+      <PastField conversations={conversations} chosen={past} onChange={setPastId} />
       {error && <Banner tone="danger">{error}</Banner>}
     </FormDialog>
   );
@@ -69,11 +79,10 @@ async function launch(text: (field: string) => string) {
     model: optional("model"),
     mode: optional("mode"),
     effort: optional("effort"),
+    worktree: optional("worktree"),
+    base: optional("base"),
   } satisfies Schemas["Launch"]);
-  // The stream's copy, if it came first, may be newer than this one.
-  if (!sessions.value.has(session.id)) applyChanges(new Map([[session.id, session]]));
-  navigate(href("sessions", session.id));
-  focusTerminal(session.id);
+  enterSession(session);
 }
 
 function withTilde(path: string, home?: string) {

@@ -1,0 +1,48 @@
+"""Reading and exporting a conversation. A `ref` is its id or a live session's."""
+
+from litestar import Response, get
+from litestar.params import FromPath, FromQuery
+
+from watchbill.app import outlines
+from watchbill.app.exporting import export_file
+from watchbill.model.conversation import Message
+from watchbill.model.export import Format
+from watchbill.model.outline import Outline
+from watchbill.server.context import Daemon, TheDaemon
+from watchbill.server.workers import answer_from, download, transcript_worker
+
+
+@get("/api/conversations/{ref:str}")
+async def read_conversation(
+    daemon: TheDaemon,
+    ref: FromPath[str],
+    at: FromQuery[str | None] = None,
+    since: FromQuery[str | None] = None,
+) -> Response[Outline]:
+    """The branch that holds the message `at`, or else the current one."""
+    return await answer_from(daemon.part(transcript_worker), outlines.outline, ref, at, since)
+
+
+@get("/api/conversations/{ref:str}/message")
+async def read_message(
+    daemon: TheDaemon, ref: FromPath[str], id: FromQuery[str]
+) -> Response[Message]:
+    return await answer_from(daemon.part(transcript_worker), outlines.whole_message, ref, id)
+
+
+@get("/api/conversations/{ref:str}/export")
+async def export_conversation(
+    daemon: TheDaemon,
+    ref: FromPath[str],
+    format: FromQuery[Format],
+    redact: FromQuery[bool] = False,
+) -> Response[bytes]:
+    file = await daemon.part(transcript_worker).run(export_file, ref, format, redact=redact)
+    return download(file.content, file.media_type, file.name)
+
+
+async def background(daemon: Daemon) -> None:
+    await daemon.part(transcript_worker).stop_when_cancelled()
+
+
+HANDLERS = [read_conversation, read_message, export_conversation]

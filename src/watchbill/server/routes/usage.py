@@ -1,0 +1,44 @@
+"""Tokens and cost, grouped."""
+
+from litestar import Response, get
+from litestar.di import NamedDependency, Provide
+from litestar.params import FromPath, FromQuery
+
+from watchbill.history.usage import usage_report
+from watchbill.history.usage_csv import to_csv
+from watchbill.model.usage import Grouping, UsageFilter, UsageReport
+from watchbill.server.context import TheDaemon
+from watchbill.server.workers import answer_from, download, index_worker
+
+_Text = FromQuery[str | None]
+
+
+async def _read_filter(
+    since: _Text = None,
+    until: _Text = None,
+    timezone: _Text = None,
+    project: _Text = None,
+    model: _Text = None,
+) -> UsageFilter:
+    return UsageFilter(since=since, until=until, timezone=timezone, project=project, model=model)
+
+
+_FILTERED = {"where": Provide(_read_filter)}
+
+
+@get("/api/usage/{grouping:str}", dependencies=_FILTERED)
+async def get_usage(
+    daemon: TheDaemon, grouping: FromPath[Grouping], where: NamedDependency[UsageFilter]
+) -> Response[UsageReport]:
+    return await answer_from(daemon.part(index_worker), usage_report, daemon.home, grouping, where)
+
+
+@get("/api/usage/{grouping:str}/csv", dependencies=_FILTERED)
+async def download_usage(
+    daemon: TheDaemon, grouping: FromPath[Grouping], where: NamedDependency[UsageFilter]
+) -> Response[bytes]:
+    report = await daemon.part(index_worker).run(usage_report, daemon.home, grouping, where)
+    return download(to_csv(report).encode(), "text/csv", f"usage-{grouping}.csv")
+
+
+HANDLERS = [get_usage, download_usage]

@@ -1,0 +1,44 @@
+import { effect, signal } from "@preact/signals";
+import { withQuery } from "@/api/query";
+import type { Filters } from "@/history/filters";
+import { href, navigate, route } from "@/state/route";
+import { addShortcuts } from "@/state/shortcuts";
+
+/** The words (`q`) and filters of the list. They live in its address, and outlast leaving it. */
+export const search = signal<Filters>({});
+/** Counts the times that the list was told to read again. */
+export const revision = signal(0);
+
+effect(() => {
+  const { segments, query } = route.value;
+  if (segments[0] === "history" && !segments[1]) search.value = Object.fromEntries(query);
+});
+
+export function changeSearch(changes: Filters) {
+  navigate(withQuery(href("history"), { ...search.value, ...changes }), { replace: true });
+}
+
+export function backToList() {
+  navigate(withQuery(href("history"), search.value));
+}
+
+export function focusSearchBox() {
+  const box = document.querySelector<HTMLInputElement>(".history-search input");
+  box?.focus();
+  box?.select();
+}
+
+export function startSearch(filters = search.value) {
+  navigate(withQuery(href("history"), filters));
+  requestAnimationFrame(focusSearchBox);
+}
+
+addShortcuts(
+  { label: "Search the history", key: "/", run: () => startSearch() },
+  {
+    label: "Back to the results",
+    key: "Escape",
+    page: "history",
+    run: () => (route.value.segments[1] ? backToList() : focusSearchBox()),
+  },
+);
