@@ -1,0 +1,1 @@
+"""Public issues to backlog entries, with no model that holds tools in between."""
