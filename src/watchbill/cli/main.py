@@ -1,5 +1,7 @@
 """The `watchbill` command: finds the subcommand, runs it, and turns errors into exit codes."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -19,6 +21,8 @@ _OWN_OPTIONS = {"-h", "--help", "--version", "--install-completion", "--show-com
 
 
 def main() -> None:
+    # Spares the collection at exit, which takes a tenth of a quick command's time.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

@@ -43,7 +43,11 @@ class Monitor:
 
     async def adopt(self) -> None:
         """Pick up the sessions that were running when the last daemon stopped."""
-        running = [record for record in self._roster.records.values() if record.running]
+        running = [
+            record
+            for record in self._roster.records.values()
+            if record.running and not record.outside
+        ]
         # A stored pid may be another program's by now. Only tmux can vouch for one.
         panes = await self._tmux.panes() if running else {}
         for record in running:
