@@ -33,9 +33,10 @@ def test_each_turn_has_its_own_cost(model, sandbox, start, process_per_turn):
     assert chat.cost_usd == price(6000, 810)
 
 
-def test_a_chat_outlives_its_process_and_a_clear(model, sandbox, start):
+@pytest.mark.parametrize("process_per_turn", [False, True])
+def test_a_chat_outlives_its_process_and_a_clear(model, sandbox, start, process_per_turn):
     model.always("Yes.")
-    chat = start(model=MODEL)
+    chat = start(model=MODEL, process_per_turn=process_per_turn)
     chat.send("One")
     first = chat.conversation_id
     until(lambda: any("Yes." in f.read_text() for f in sandbox.home.rglob(f"{first}.jsonl")))
@@ -63,9 +64,7 @@ def test_awkward_prompts_and_replies_arrive_whole(model, start):
 
 def test_a_turn_waits_for_its_background_subagent(model, start):
     gate = Gate()
-    delegation = tools.subagent("Look around")
-    model.script(type(delegation)("Agent", {**delegation.input, "run_in_background": True}))
-    model.script("Started.", "It found nothing.")
+    model.script(tools.subagent("Look around", background=True), "Started.", "It found nothing.")
     model.script([gate, tools.shell("echo inside")], "Nothing here.", subagent=True)
     chat = start(model=MODEL)
     pending = chat.submit("Delegate")
@@ -79,6 +78,19 @@ def test_a_turn_waits_for_its_background_subagent(model, start):
     outer, inner = turn.tool_calls
     assert (inner.parent, inner.result) == (outer.id, "inside")
     model.check()
+
+
+def test_an_interrupt_reaches_a_background_subagent(model, start):
+    model.script(tools.subagent("Look around", background=True), "Started.")
+    model.always("Fine.")
+    model.always(gate := Gate(), subagent=True)
+    chat = start(timeout=30)
+    pending = chat.submit("Delegate")
+    gate.wait()
+    until(lambda: "Started." in chat.transcript())
+    pending.interrupt()
+    assert pending.wait(check=False).error.kind == "interrupted"
+    assert chat.send("Next").text == "Fine."
 
 
 def test_a_background_shell_does_not_hold_the_turn_or_the_close(model, sandbox, start):
@@ -125,7 +137,7 @@ def test_only_a_scratch_folder_has_its_shell_approved(model, sandbox, start):
 
 def test_streaming_interrupting_and_closing(model, start):
     gate = Gate()
-    model.script(["First words.", gate, "Never said."], "Second.", "Third.")
+    model.script(["First words.", gate, "Never said."], ["Second.", "Two blocks."], "Third.")
     chat = start()
     first, withdrawn, second = map(chat.submit, ["One", "Withdrawn", "Two"])
     assert next(first.stream()) == "First words."
@@ -133,7 +145,8 @@ def test_streaming_interrupting_and_closing(model, start):
     first.interrupt()
     assert first.wait(check=False).error.kind == "interrupted"
     assert withdrawn.wait(check=False).error.kind == "interrupted"
-    assert "".join(second.stream()) == "Second."
+    assert "".join(second.stream()) == "Second.\n\nTwo blocks."
+    assert "Context Usage" in "".join(chat.submit("/context").stream())
     last = chat.submit("Three")
     chat.close()
     assert last.wait(0).text == "Third."
@@ -213,6 +226,7 @@ def test_async_chats_run_side_by_side(model, sandbox, options):
         ({"directory": "/no/folder"}, InvalidInputError, "no folder /no/folder"),
         ({"timeout": 0}, InvalidInputError, "timeout must be"),
         ({"max_cost_usd": float("nan")}, InvalidInputError, "max_cost_usd must be"),
+        ({"mode": "yolo"}, InvalidInputError, "no mode 'yolo'"),
         ({"plugins": "mine"}, TypeError, "takes a list"),
         ({"cwd": "."}, TypeError, "no option 'cwd'"),
     ],

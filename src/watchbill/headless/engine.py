@@ -15,11 +15,18 @@ from msgspec.structs import replace
 from watchbill.claude.print_mode.spending import Ledger
 from watchbill.headless.answering import Invoke
 from watchbill.headless.exchange import Exchange
-from watchbill.headless.options import Options, absolute, check, command_of, environment_of
+from watchbill.headless.options import (
+    Options,
+    absolute,
+    check,
+    check_prompt,
+    command_of,
+    environment_of,
+)
 from watchbill.headless.output import OutputType
 from watchbill.headless.process import Process
 from watchbill.headless.progress import Progress
-from watchbill.model.errors import ConflictError, InvalidInputError
+from watchbill.model.errors import ConflictError
 from watchbill.model.turns import Entry, EntryKind, Failure, FailureKind, Tokens, Turn
 
 _ABANDONED = Failure(FailureKind.INTERRUPTED, "The turn was abandoned.")
@@ -56,8 +63,7 @@ class Engine:
         return round(sum(turn.cost_usd or 0.0 for turn in self.turns), 10)
 
     def submit(self, prompt: str) -> Progress:
-        if not prompt.strip():
-            raise InvalidInputError("The prompt is empty.")
+        check_prompt(prompt)
         progress = Progress(prompt)
         with self._lock:
             if self._closing:
@@ -115,9 +121,9 @@ class Engine:
             failure = Failure(FailureKind.EXECUTION, f"The turn could not be run: {error!r}")
             turn = Turn(prompt=progress.prompt, error=failure)
         turn = replace(turn, duration_seconds=round(time.monotonic() - started, 3))
-        if turn.error:
+        if failed := turn.error:
             turn = replace(turn, output=None)
-            self.journal.append(Entry(time.time(), EntryKind.ERROR, turn.error.message, turn.error))
+            self.journal.append(Entry(time.time(), EntryKind.ERROR, failed.message, failed))
         self.turns.append(turn)
         with self._lock:
             self._unfinished.remove(progress)
@@ -135,9 +141,11 @@ class Engine:
         return Turn(prompt=progress.prompt, error=failure, tokens=Tokens(), cost_usd=0.0)
 
     def _exchange(self, progress: Progress) -> Turn[Any]:
+        reused = self._process is not None
+        self._process = self._process or self._start_process()
         exchange = Exchange(
             progress,
-            self._live_process(),
+            self._process,
             self._options,
             ledger=self._ledger,
             journal=self.journal,
@@ -148,23 +156,24 @@ class Engine:
             self._process = None
         elif self._options.get("process_per_turn"):
             self._end_process(kill=False)
+        if reused and exchange.unheard:
+            return self._exchange(progress)
         if exchange.conversation_saved:
             self.conversation_id = turn.conversation_id
+        elif turn.setup and turn.conversation_id != self.conversation_id:
+            # It was cleared, and the next process must not resume what came before.
+            self.conversation_id = None
         return turn
 
-    def _live_process(self) -> Process:
-        if self._process and not self._process.alive:
-            self._end_process(kill=True)
-        if not self._process:
-            cap = self._options.get("max_cost_usd")
-            line = self._command.line(
-                self.conversation_id or str(uuid4()),
-                resume=self.conversation_id is not None,
-                budget=None if cap is None else round(cap - self.cost_usd, 10),
-            )
-            self._ledger.note_new_process()
-            self._process = Process(line, self.directory, self._environment)
-        return self._process
+    def _start_process(self) -> Process:
+        cap = self._options.get("max_cost_usd")
+        line = self._command.line(
+            self.conversation_id or str(uuid4()),
+            resume=self.conversation_id is not None,
+            budget=None if cap is None else round(cap - self.cost_usd, 10),
+        )
+        self._ledger.note_new_process()
+        return Process(line, self.directory, self._environment)
 
     def _end_process(self, *, kill: bool) -> None:
         process, self._process = self._process, None

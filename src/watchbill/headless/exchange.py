@@ -51,6 +51,11 @@ class Exchange:
         """Whether a later process would find anything to resume."""
         return self._reader.model_spoke
 
+    @property
+    def unheard(self) -> bool:
+        """Whether the process died before it took up the prompt."""
+        return self._output_ended and not self._reader.begun
+
     def run(self) -> Turn[Any]:
         verbatim = self._options.get("verbatim", False)
         self._process.send(

@@ -7,18 +7,15 @@ from typing import Any, TypedDict
 
 from watchbill.claude.binary import find_binary
 from watchbill.claude.environment import BINARY_VARIABLE, without_nesting_markers
-from watchbill.claude.print_mode.command import (
-    DEFAULT_MODE,
-    PROTOCOL_VARIABLES,
-    SCRATCH_TOOLS,
-    Command,
-)
+from watchbill.claude.launch import choose_mode
+from watchbill.claude.print_mode.command import PROTOCOL_VARIABLES, SCRATCH_TOOLS, Command
 from watchbill.model.errors import InvalidInputError
 from watchbill.model.request import Question
 from watchbill.model.turns import Allow, Deny, Setup, ToolCall
 
 MAX_TURNS = 12
 TIMEOUT = 300.0
+LONGEST_PROMPT = 10_000_000
 
 Location = str | os.PathLike[str]
 Verdict = bool | Allow | Deny
@@ -69,8 +66,20 @@ def check(options: Options) -> None:
         limit = options.get(name)
         if limit is not None and not (isinstance(limit, int | float) and 0 < limit < 1e9):
             raise InvalidInputError(f"{name} must be a number above zero, not {limit!r}.")
+    choose_mode(options.get("mode"), ())
     if (directory := options.get("directory")) is not None and not absolute(directory).is_dir():
         raise InvalidInputError(f"There is no folder {absolute(directory)}.")
+
+
+def check_prompt(prompt: str) -> None:
+    if len(prompt.encode(errors="replace")) > LONGEST_PROMPT:
+        raise InvalidInputError(f"The prompt is over {LONGEST_PROMPT:,} bytes.")
+    if not prompt.strip():
+        raise InvalidInputError("The prompt is empty.")
+    try:
+        prompt.encode()
+    except UnicodeEncodeError:
+        raise InvalidInputError("The prompt is not valid UTF-8.") from None
 
 
 def environment_of(options: Options) -> dict[str, str]:
@@ -88,7 +97,7 @@ def command_of(options: Options, schema: Mapping[str, Any] | None) -> Command:
     return Command(
         binary=find_binary(environment_of(options) | named),
         model=options.get("model"),
-        mode=options.get("mode") or DEFAULT_MODE,
+        mode=choose_mode(options.get("mode"), options.get("arguments", ())),
         plugins=[absolute(folder) for folder in options.get("plugins", ())],
         allowed_tools=allowed,
         denied_tools=options.get("denied_tools", ()),

@@ -7,11 +7,13 @@ from typing import Any
 
 from msgspec import Struct
 
+from watchbill.claude.launch import DEFAULT_MODE
+
 SCRATCH_TOOLS = ("Bash", "Skill", "Read")
 EDITING_TOOLS = ("Write", "Edit")
 
-# Every version takes this spelling, and some would otherwise start in a mode that asks nothing.
-DEFAULT_MODE = "default"
+# Every version takes this spelling. It is always given: some start in a mode that asks nothing.
+_SPELLINGS = {DEFAULT_MODE: "default"}
 
 # One prompt can give several results. Only the change of state says which is the last.
 PROTOCOL_VARIABLES = {"CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1"}
@@ -41,7 +43,7 @@ class Command(Struct, frozen=True, kw_only=True):
     def line(self, conversation_id: str, *, resume: bool, budget: float | None) -> list[str]:
         options = [
             ("--resume" if resume else "--session-id", conversation_id),
-            ("--permission-mode", DEFAULT_MODE if self.mode == "manual" else self.mode),
+            ("--permission-mode", _SPELLINGS.get(self.mode, self.mode)),
             ("--permission-prompt-tool", "stdio" if self.answers_requests else None),
             ("--model", self.model),
             ("--max-turns", self.max_turns),

@@ -29,6 +29,7 @@ _SYNTHETIC_MODEL = "<synthetic>"
 
 class TurnReader:
     def __init__(self, prompt: str, prompt_id: str, ledger: Ledger) -> None:
+        self.begun = False
         self.has_result = False
         self.finished = False
         self.model_spoke = False
@@ -37,8 +38,8 @@ class TurnReader:
         self._turn: Turn[Any] = Turn(prompt=prompt)
         self._prompt_id = prompt_id
         self._ledger = ledger
-        self._begun = False
-        self._streamed = False
+        self._text_given = False
+        self._in_text = False
         self._spent: Amount | None = None
         self._calls: dict[str, ToolCall] = {}
         self._hooks: list[HookRun] = []
@@ -88,21 +89,28 @@ class TurnReader:
 
     def _lifecycle(self, event: Payload) -> None:
         ours = event.get("command_uuid") == self._prompt_id
-        if ours and not self._begun and event.get("state") != "queued":
+        if ours and not self.begun and event.get("state") != "queued":
             # A background task can wake the agent between turns. That is charged to this turn,
             # but is not its answer.
-            self._begun, self.has_result = True, False
+            self.begun, self.has_result = True, False
             self._update(text="", output=None, error=None)
 
     def _stream(self, event: Payload) -> Iterator[News]:
-        inner = section(event, "event")
-        if event.get("parent_tool_use_id") or not self._begun:
-            return
-        if section(inner, "content_block").get("type") == "text" and self._streamed:
-            yield "\n\n"
-        if piece := text(section(inner, "delta"), "text"):
-            self._streamed = True
-            yield piece
+        piece = text(section(section(event, "event"), "delta"), "text")
+        if piece and not event.get("parent_tool_use_id"):
+            yield from self._text(piece)
+
+    def _text(self, piece: str) -> Iterator[News]:
+        if self.begun:
+            yield f"\n\n{piece}" if self._text_given and not self._in_text else piece
+            self._text_given = self._in_text = True
+
+    def _end_text(self, whole: str) -> Iterator[News]:
+        # A command's output, and a request that is repeated, come in no pieces.
+        if not self._in_text:
+            yield from self._text(whole)
+        self._in_text = False
+        self._update(text=whole)
 
     def _assistant(self, event: Payload, now: float) -> Iterator[News]:
         message, parent = section(event, "message"), text(event, "parent_tool_use_id")
@@ -112,7 +120,7 @@ class TurnReader:
         for block in sections(message, "content"):
             if said := text(block, "text"):
                 if not parent:
-                    self._update(text=said)
+                    yield from self._end_text(said)
                 yield Entry(now, EntryKind.TEXT, said, subagent=bool(parent))
             elif block.get("type") == "tool_use":
                 call_id, name = text(block, "id") or "", text(block, "name") or ""
@@ -155,7 +163,7 @@ class TurnReader:
             case "background_tasks_changed":
                 self.background_tasks = len(sections(event, "tasks"))
             case "session_state_changed":
-                self.finished = event.get("state") == "idle" and self._begun and self.has_result
+                self.finished = event.get("state") == "idle" and self.begun and self.has_result
             case _ if notice := events.notice(event):
                 yield Entry(now, EntryKind.NOTICE, notice)
 

@@ -59,10 +59,15 @@ def _plan_file(request: Request) -> str:
 
 
 def subagent(
-    prompt: str, description: str = "Scripted task", kind: str = "general-purpose"
+    prompt: str,
+    description: str = "Scripted task",
+    kind: str = "general-purpose",
+    *,
+    background: bool = False,
 ) -> Call:
     """Start a subagent. Give it replies with `model.script(..., subagent=True)`."""
-    return Call("Agent", {"description": description, "prompt": prompt, "subagent_type": kind})
+    task = {"description": description, "prompt": prompt, "subagent_type": kind}
+    return Call("Agent", {**task, "run_in_background": True} if background else task)
 
 
 def skill(name: str, arguments: str | None = None) -> Call:

@@ -1,0 +1,63 @@
+"""The flags that `run` and `batch` share."""
+
+import json
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from watchbill.claude.launch import MODES
+from watchbill.model.errors import InvalidInputError
+
+Model = Annotated[str | None, typer.Option(help="A model's name or alias.")]
+Directory = Annotated[
+    Path | None, typer.Option("--directory", "-C", help="Where to work (default: here).")
+]
+Scratch = Annotated[
+    bool, typer.Option("--scratch", help="Work in a temporary folder, with the shell approved.")
+]
+Allowed = Annotated[
+    list[str] | None,
+    typer.Option(metavar="RULE", help="Approve a tool, such as Edit or 'Bash(git log:*)'."),
+]
+Denied = Annotated[list[str] | None, typer.Option(metavar="RULE", help="Forbid a tool.")]
+Mode = Annotated[str | None, typer.Option(help=f"One of {', '.join(MODES)}.")]
+Plugins = Annotated[list[Path] | None, typer.Option(metavar="DIR", help="Load a plugin.")]
+SchemaFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Require output that fits this JSON Schema.")
+]
+MaxTurns = Annotated[int, typer.Option(min=1, help="Requests to the model for each prompt.")]
+MaxCost = Annotated[float | None, typer.Option(metavar="USD", help="A cap on the total cost.")]
+Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="The time for each prompt.")]
+Arguments = Annotated[
+    list[str] | None, typer.Option(metavar="ARGUMENT", help="Pass an argument to Claude Code.")
+]
+
+
+def working_folder(directory: Path | None, scratch: bool) -> Path | None:
+    if directory and scratch:
+        raise InvalidInputError("Give --directory or --scratch, not both.")
+    return None if scratch else (directory or Path()).expanduser().absolute()
+
+
+def read_schema(file: Path | None) -> dict[str, Any] | None:
+    if file is None:
+        return None
+    try:
+        schema = json.loads(file.read_bytes())
+    except OSError as error:
+        raise InvalidInputError(f"Cannot read {file}: {error.strerror}.") from error
+    except ValueError as error:
+        raise InvalidInputError(f"{file} is not JSON: {error}.") from error
+    if not isinstance(schema, dict):
+        raise InvalidInputError(f"{file} is not a JSON Schema: it must hold an object.")
+    return schema
+
+
+def unwind_on_signals() -> None:
+    """Claude Code has a session of its own, so only our clean-up can end it."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))

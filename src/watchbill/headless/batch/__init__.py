@@ -1,0 +1,1 @@
+"""Many independent jobs, each one turn of a chat of its own."""
