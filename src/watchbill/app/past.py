@@ -1,9 +1,14 @@
 """Past conversations, for the sessions that continue them."""
 
-from pathlib import Path
+import os
 
-from watchbill.model.errors import NotFoundError
+from watchbill.claude.environment import config_directory
+from watchbill.claude.past import find_past
+from watchbill.history.catalog import find_conversation
+from watchbill.history.recall import put_back
+from watchbill.model.errors import ConflictError, NotFoundError
 from watchbill.model.launching import Past
+from watchbill.sessions.config_folders import known_config_folders
 from watchbill.system.home import Home
 
 
@@ -12,7 +17,27 @@ class PastConversations:
         self._home = home
 
     def find(self, reference: str) -> Past:
-        raise NotFoundError(f"No session matches {reference!r}. `watchbill ls` lists them.")
+        """On disk first, since the index may be behind it."""
+        folders = [config_directory(os.environ), *known_config_folders(self._home)]
+        return find_past(folders, reference) or self._find_indexed(reference)
 
-    def put_back(self, conversation_id: str, config_directory: Path) -> None:
-        pass
+    def put_back(self, conversation_id: str) -> None:
+        put_back(self._home, conversation_id)
+
+    def _find_indexed(self, reference: str) -> Past:
+        try:
+            found = find_conversation(self._home, reference)
+        except NotFoundError:
+            raise NotFoundError(
+                f"No session or conversation matches {reference!r}. "
+                "`watchbill ls` lists sessions, and `watchbill search` finds conversations."
+            ) from None
+        if found.directory is None:
+            raise ConflictError(f"Conversation {found.id} does not say which folder it ran in.")
+        return Past(
+            conversation_id=found.id,
+            directory=found.directory,
+            config_directory=found.config_directory,
+            mode=found.mode,
+            title=found.title,
+        )

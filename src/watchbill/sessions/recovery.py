@@ -18,6 +18,8 @@ from watchbill.model.status import Status
 from watchbill.sessions import preparation
 from watchbill.sessions.fleet import Fleet
 from watchbill.sessions.record import Record
+from watchbill.sessions.typist import has_empty_box
+from watchbill.system.keyboard import Keyboard
 
 Environment = Mapping[str, str]
 
@@ -32,7 +34,7 @@ class Archive(Protocol):
     def find(self, reference: str) -> Past:
         """Raise NotFoundError if there is none."""
 
-    def put_back(self, conversation_id: str, config_directory: Path) -> None:
+    def put_back(self, conversation_id: str) -> None:
         """Write a deleted transcript again, if a copy was kept."""
 
 
@@ -103,8 +105,11 @@ class Recovery:
             own = preparation.restart_environment(watch.process, given)
             # Whatever would stop it from starting again is found while it still runs.
             await self._fleet.starter.prepare(watch.record, own)
-            if session_id not in named and not _is_at_rest(watch.record):
-                raise ConflictError("It is no longer idle, and was left running.")
+            if session_id not in named:
+                if not await has_empty_box(Keyboard(self._fleet.tmux, session_id)):
+                    raise ConflictError("It has a draft or a menu open, and was left running.")
+                if not _is_at_rest(watch.record):
+                    raise ConflictError("It is no longer idle, and was left running.")
             await self._fleet.starter.stop(session_id)
             await self._resume(session_id, own)
 
@@ -205,7 +210,7 @@ class Recovery:
         source = None if record.status.switched_at else record.fork_of
         for conversation in filter(None, (record.status.conversation_id, source)):
             if not claude.has_transcript(folder, conversation):
-                await asyncio.to_thread(self._archive.put_back, conversation, folder)
+                await asyncio.to_thread(self._archive.put_back, conversation)
             if claude.has_transcript(folder, conversation):
                 return conversation
         return None

@@ -14,13 +14,19 @@ from watchbill.system.git import Repository
 
 MOST_FILES = 2000
 MOST_LINES = 200_000
-LARGEST_FILE = "2m"
+LARGEST_FILE = 2 * 1024**2
 
 # The user's own settings must not change the format, nor have a diff run a program.
 _DIFF = (
-    *("-c", f"core.bigFileThreshold={LARGEST_FILE}", "-c", "diff.suppressBlankEmpty=false"),
-    *("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--find-renames"),
-    *("--submodule=short", "--src-prefix=a/", "--dst-prefix=b/"),
+    *(
+        "-c",
+        "diff.suppressBlankEmpty=false",
+        "diff",
+        "--no-color",
+        "--no-ext-diff",
+        "--no-textconv",
+    ),
+    *("--find-renames", "--submodule=short", "--src-prefix=a/", "--dst-prefix=b/"),
 )
 _STATUSES = {"A": FileStatus.ADDED, "D": FileStatus.DELETED, "R": FileStatus.RENAMED}
 _HUNK = re.compile(r"^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@.*\n", re.MULTILINE)
@@ -36,18 +42,23 @@ def work_of(record: Record) -> WorkDiff:
     with tempfile.TemporaryDirectory(prefix="watchbill-") as scratch:
         index = _index_with_new_files(repository, Path(scratch))
 
-        def diff(*options: str) -> str:
-            return repository.run(*_DIFF, *options, commit, "--", GIT_INDEX_FILE=index)
+        def diff(*arguments: str) -> str:
+            return repository.run(*_DIFF, "-z", *arguments, GIT_INDEX_FILE=index)
 
-        counts = re.findall(r"(?:^|\0)(\d+|-)\t(\d+|-)\t", diff("--numstat", "-z"))
+        changed = _entries(diff("--raw", "--no-renames", commit, "--").removesuffix("\0"))
+        large = [entry for entry in changed if _is_large(repository.root / entry[2])]
+        scope = (commit, "--", *(f":(exclude,literal){path}" for *_, path in large))
+        counts = re.findall(r"(?:^|\0)(\d+|-)\t(\d+|-)\t", diff("--numstat", *scope))
         lines = sum(int(count) for pair in counts for count in pair if count != "-")
         _check_size(len(counts), lines, repository)
         # One call gives both, so that they agree even while the agent writes.
-        listing, _, patch = diff("--raw", "-z", "--patch").partition("\0\0")
+        listing, _, patch = diff("--raw", "--patch", *scope).partition("\0\0")
     files = [
         _changed_file(*entry, section)
         for entry, section in zip(_entries(listing), _sections(patch), strict=True)
     ]
+    files += [_changed_file(*entry, []) for entry in large]
+    files.sort(key=lambda file: file.path)
     return WorkDiff(root=str(repository.root), base=name, files=files, patch=patch)
 
 
@@ -77,6 +88,13 @@ def _index_with_new_files(repository: Repository, scratch: Path) -> str:
         nested = [f":(exclude,literal){name}" for name in new if name.endswith("/")]
         repository.run("add", "--intent-to-add", "--", ".", *nested, GIT_INDEX_FILE=str(index))
     return str(index)
+
+
+def _is_large(path: Path) -> bool:
+    try:
+        return path.lstat().st_size > LARGEST_FILE
+    except OSError:
+        return False
 
 
 def _check_size(files: int, lines: int, repository: Repository) -> None:
@@ -109,7 +127,7 @@ def _changed_file(
         for old, new, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
             hunks.append(Hunk(int(old), int(new), body.removesuffix("\n").split("\n")))
     marks = [line[:1] for hunk in hunks for line in hunk.lines]
-    binary = any("\nBinary files " in part for part in parts)
+    binary = not parts or any("\nBinary files " in part for part in parts)
     return ChangedFile(
         path=path,
         old_path=old_path,

@@ -1,6 +1,8 @@
 import { Button } from "@/components/button";
 import { icon, RING } from "@/components/icon";
 import { Menu } from "@/components/menu";
+import { QuotaButton } from "@/quota/button";
+import { ReportButton } from "@/report/button";
 import { href } from "@/state/route";
 import { theme } from "@/state/theme";
 import { openHelp } from "./help";
@@ -49,6 +51,8 @@ export function Rail() {
           </a>
         ))}
       </div>
+      <QuotaButton />
+      <ReportButton />
       <Menu label="Theme" icon={ThemeIcon} items={themes} />
       <Button variant="quiet" icon={HelpIcon} label="Keyboard shortcuts" onClick={openHelp} />
     </nav>

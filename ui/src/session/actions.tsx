@@ -5,6 +5,11 @@ import { Field } from "@/components/field";
 import { href, navigate } from "@/state/route";
 import { focusTerminal } from "@/terminal/view";
 
+/** It runs in a terminal that is not ours. */
+export function isReadOnly(session: Session) {
+  return session.outside && session.running;
+}
+
 export async function resume({ id }: Session) {
   await request("POST", `/sessions/${id}/resume`, {});
   focusTerminal(id);
@@ -17,15 +22,21 @@ export function askToRename({ id, title }: Session) {
       action="Rename"
       onSubmit={(text) => request("PATCH", `/sessions/${id}`, { title: text("title") })}
     >
-      <Field label="Title">
-        <input
-          name="title"
-          defaultValue={title}
-          required
-          autocomplete="off"
-          onFocus={(event) => event.currentTarget.select()}
-        />
-      </Field>
+      <TitleField value={title} />
+    </FormDialog>,
+  );
+}
+
+export function askToFork({ id, title }: Session) {
+  async function fork(text: (field: string) => string) {
+    const copy = await request<Session>("POST", `/sessions/${id}/fork`, { title: text("title") });
+    navigate(href("sessions", copy.id));
+    focusTerminal(copy.id);
+  }
+  openDialog(
+    <FormDialog title={`Fork “${title}”`} action="Fork" onSubmit={fork}>
+      <p>The new session starts with a copy of this conversation, and works in the same folder.</p>
+      <TitleField value={`${title} (fork)`} />
     </FormDialog>,
   );
 }
@@ -43,23 +54,16 @@ export function askToStop({ id, title }: Session) {
   );
 }
 
-export function askToRemove(session: Session) {
-  const { running } = session;
-  async function remove() {
-    await request("DELETE", `/sessions/${session.id}?force=${running}`);
-    navigate(href("sessions"), { replace: true });
-  }
-  openDialog(
-    <FormDialog
-      title={`Remove “${session.title}”?`}
-      action={running ? "Stop and remove" : "Remove"}
-      danger
-      onSubmit={remove}
-    >
-      <p>
-        {running && "It is still running, and will be stopped. "}
-        It leaves this list. Its folder and its transcript stay.
-      </p>
-    </FormDialog>,
+function TitleField({ value }: { value: string }) {
+  return (
+    <Field label="Title">
+      <input
+        name="title"
+        defaultValue={value}
+        required
+        autocomplete="off"
+        onFocus={(event) => event.currentTarget.select()}
+      />
+    </Field>
   );
 }

@@ -5,7 +5,7 @@ import { icon, RING } from "@/components/icon";
 import { duration } from "@/format";
 import { now } from "@/state/environment";
 
-type Standing = Pick<Session, "state"> & Partial<Pick<Session, "reason" | "unread">>;
+type Standing = Pick<Session, "state"> & Partial<Pick<Session, "reason" | "unread" | "restorable">>;
 
 const DASHED_RING =
   "M6.5 2.2a6 6 0 0 1 3 0M12.2 3.7a6 6 0 0 1 1.6 2.8M13.8 9.5a6 6 0 0 1-1.6 2.8M9.5 13.8a6 6 0 0 1-3 0M3.8 12.3a6 6 0 0 1-1.6-2.8M2.2 6.5a6 6 0 0 1 1.6-2.8";
@@ -43,9 +43,10 @@ export function StateIcon({ of }: { of: Standing }) {
 }
 
 export function StateLabel({ of }: { of: Standing }) {
+  const label = of.restorable ? "Cut off" : LOOKS[lookOf(of)].label;
   return (
     <span class="state" data-look={lookOf(of)}>
-      {of.reason ? REASONS[of.reason] : LOOKS[lookOf(of)].label}
+      {of.reason ? REASONS[of.reason] : label}
     </span>
   );
 }

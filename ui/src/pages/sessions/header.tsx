@@ -4,13 +4,15 @@ import { Button } from "@/components/button";
 import { icon } from "@/components/icon";
 import { Menu, type MenuItem } from "@/components/menu";
 import { toastError } from "@/components/toast";
-import { askToRemove, askToRename, askToStop, resume } from "@/session/actions";
+import { askToFork, askToRename, askToStop, isReadOnly, resume } from "@/session/actions";
 import { Location } from "@/session/facts";
+import { askToRemove } from "@/session/removal";
 import { Elapsed, StateIcon, StateLabel } from "@/session/state";
 import { narrow } from "@/state/environment";
 import { href, navigate } from "@/state/route";
 
 const BackIcon = icon("M10 3.5 5.5 8l4.5 4.5");
+const ForkIcon = icon("M8 14V8.5L3.5 3M8 8.5 12.5 3M3 6.5v-4h3.5M13 6.5v-4H9.5");
 const MoreIcon = icon("M3 7.7h.6v.6H3ZM7.7 7.7h.6v.6h-.6ZM12.4 7.7h.6v.6h-.6Z");
 const PencilIcon = icon("m2.5 13.5.7-3.2 7.8-7.8L13.5 5l-7.8 7.8Z");
 const PlayIcon = icon("M5 3.5v9L12 8Z");
@@ -21,9 +23,12 @@ export function Header({ session }: { session: Session }) {
   const { running } = session;
   const items: MenuItem[] = [
     { label: "Rename", icon: PencilIcon, run: () => askToRename(session) },
-    ...(running ? [{ label: "Stop", icon: StopIcon, run: () => askToStop(session) }] : []),
-    { label: "Remove", icon: TrashIcon, run: () => askToRemove(session), danger: true },
+    { label: "Fork", icon: ForkIcon, run: () => askToFork(session) },
   ];
+  if (!isReadOnly(session)) {
+    if (running) items.push({ label: "Stop", icon: StopIcon, run: () => askToStop(session) });
+    items.push({ label: "Remove", icon: TrashIcon, run: () => askToRemove(session), danger: true });
+  }
   return (
     <header class="bar detail-header">
       {narrow.value && (

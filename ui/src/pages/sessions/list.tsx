@@ -1,15 +1,18 @@
 import "./list.css";
 import { useComputed } from "@preact/signals";
 import { useEffect, useRef } from "preact/hooks";
+import type { Session } from "@/api/types";
 import { Button } from "@/components/button";
 import { PlusIcon, WarningIcon } from "@/components/icon";
 import { openLaunchDialog } from "@/launch/dialog";
+import { isReadOnly } from "@/session/actions";
 import { backgroundWork, Figures, Location } from "@/session/facts";
 import { Elapsed, StateIcon, StateLabel } from "@/session/state";
 import { touch } from "@/state/environment";
 import { href } from "@/state/route";
 import { sessions } from "@/state/sessions";
 import { focusTerminal } from "@/terminal/view";
+import { RestoreOffer } from "./restore";
 import { holdOrder, selectedId, selectNeighbour, shownPlaces } from "./selection";
 
 export function List() {
@@ -33,6 +36,7 @@ export function List() {
           New session
         </Button>
       </div>
+      <RestoreOffer />
       <nav aria-label="Sessions" onPointerMove={holdOrder} onKeyDown={onArrow}>
         {children}
       </nav>
@@ -66,11 +70,12 @@ function Row({ id }: { id: string }) {
       href={href("sessions", id)}
       aria-current={selected || undefined}
       data-state={session.state}
-      onClick={() => focusTerminal(running && !touch.value ? id : null)}
+      onClick={() => focusTerminal(running && !isReadOnly(session) && !touch.value ? id : null)}
     >
       <StateIcon of={session} />
       <span class="row-line">
         <bdi class="row-title truncate">{session.title}</bdi>
+        {session.outside && <span class="row-tag">Outside</span>}
         {warnings && (
           <span class="row-warning" role="img" aria-label={warnings} title={warnings}>
             <WarningIcon size={13} />
@@ -82,9 +87,7 @@ function Row({ id }: { id: string }) {
         </span>
       </span>
       <span class="row-line">
-        <bdi class="row-activity truncate">
-          {session.activity ?? (running ? "No activity yet" : "Not running")}
-        </bdi>
+        <bdi class="row-activity truncate">{session.activity ?? silence(session)}</bdi>
         {background && <span class="row-aside">{background}</span>}
       </span>
       <span class="row-line row-facts">
@@ -93,4 +96,9 @@ function Row({ id }: { id: string }) {
       </span>
     </a>
   );
+}
+
+function silence({ running, outside }: Session) {
+  if (!running) return "Not running";
+  return outside ? "In its own terminal" : "No activity yet";
 }

@@ -1,7 +1,7 @@
 import type { Session } from "@/api/types";
 import { toast } from "@/components/toast";
 import { openLaunchDialog } from "@/launch/dialog";
-import { askToRename } from "@/session/actions";
+import { askToFork, askToRename } from "@/session/actions";
 import { href, navigate } from "@/state/route";
 import { sessions } from "@/state/sessions";
 import { addShortcuts } from "@/state/shortcuts";
@@ -33,4 +33,10 @@ addShortcuts(
   { label: "Back to the list", key: "Escape", chord: "ArrowLeft", run: () => focusRow() },
   { label: "New session", key: "c", chord: "Enter", run: openLaunchDialog },
   { label: "Rename", key: "r", run: onSelected(askToRename) },
+  { label: "Fork", key: "f", run: onSelected(askToFork) },
+  {
+    label: "Show its changes",
+    key: "d",
+    run: onSelected(({ id }) => navigate(href("sessions", id, "changes"))),
+  },
 );
