@@ -54,7 +54,7 @@ def test_the_notice_a_new_build_and_the_theme(watchbill, page):
     def background():
         return page.evaluate("getComputedStyle(document.body).backgroundColor")
 
-    page.route_web_socket("**/api/events", lambda socket: sockets.append(socket))
+    page.route_web_socket("**/api/events*", lambda socket: sockets.append(socket))
     page.goto(watchbill.json("open")["url"])
     expect(page.get_by_text("Loading…")).to_be_visible()
     until(lambda: page.title() and sockets)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from watchbill.claude.decisions import REQUEST_EVENT, session_grants
 from watchbill.claude.launch import DEFAULT_MODE
 from watchbill.claude.payload import Payload, decode, line, section, sections, text
 from watchbill.claude.tool_calls import ToolCall
@@ -27,6 +28,8 @@ def _session_start(event: Payload) -> Signal:
 def _session_end(event: Payload) -> Signal | None:
     # Only the process's exit ends a session: this hook is lost on a kill, and a nested run of
     # the same conversation fires it too.
+    if event.get("reason") in ("prompt_input_exit", "logout"):
+        return signals.Quit()
     return signals.ConversationLeft() if event.get("reason") in ("clear", "resume") else None
 
 
@@ -59,7 +62,7 @@ def _stop(event: Payload) -> Signal:
 
 def _stop_failure(event: Payload) -> Signal:
     error = line(event, "error") or "unknown"
-    return signals.TurnFailed(error, line(event, "last_assistant_message"))
+    return signals.TurnFailed(error, line(event, "last_assistant_message"), error == "rate_limit")
 
 
 def _notification(event: Payload) -> Signal | None:
@@ -84,18 +87,20 @@ _READERS: dict[str, Callable[[Payload], Signal | None]] = {
     "PreCompact": lambda _: signals.CompactionStarted(),
 }
 
-WANTED_EVENTS: tuple[str, ...] = (*_READERS, "PermissionRequest")
+WANTED_EVENTS: tuple[str, ...] = (*_READERS, REQUEST_EVENT)
 
 
-def interpret_hook(payload: bytes, event_id: str) -> Signal | None:
+def interpret_hook(payload: bytes, event_id: str, *, held: bool = False) -> Signal | None:
     """Return `None` for an event that says nothing of use; raise ValueError if unreadable."""
     event = decode(payload)
     name, agent = text(event, "hook_event_name"), text(event, "agent_id")
     if name is None:
         raise ValueError("not a hook event")
     signal: Signal | None = None
-    if name == "PermissionRequest":
-        signal = signals.RequestOpened(ToolCall(event).request(event_id, agent))
+    if name == REQUEST_EVENT:
+        request = ToolCall(event).request(event_id, agent)
+        grants = tuple(words for words, _ in session_grants(event))
+        signal = signals.RequestOpened(replace(request, held=held, grants=grants))
     elif name in _READERS:
         signal = _READERS[name](event)
     if not isinstance(signal, Hook):

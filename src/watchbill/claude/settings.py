@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from watchbill.claude.decisions import REQUEST_EVENT
 from watchbill.claude.launch import option_value
 from watchbill.model.errors import InvalidInputError
 
@@ -13,6 +14,7 @@ Settings = dict[str, Any]
 
 # Claude Code waits for hooks. Ours takes milliseconds; this bounds a hung file system.
 _HOOK_TIMEOUT = 10
+_REQUEST_TIMEOUT = 7 * 24 * 60 * 60
 
 
 def given_settings(arguments: Sequence[str], directory: Path) -> Settings:
@@ -57,12 +59,18 @@ def session_settings(
     events: Sequence[str],
     hook_command: str,
     status_command: str,
+    request_command: str | None = None,
 ) -> Settings:
-    """Hooks from `--settings` run beside the user's others, but a status line replaces theirs."""
+    """Hooks from `--settings` run beside the user's others, but a status line replaces theirs.
+
+    `request_command` takes the place of `hook_command` for requests, and may wait for an answer.
+    """
     hooks = dict(given.get("hooks", {}))
-    ours = {"hooks": [{"type": "command", "command": hook_command, "timeout": _HOOK_TIMEOUT}]}
     for event in events:
-        hooks[event] = [*hooks.get(event, []), ours]
+        ours = {"type": "command", "command": hook_command, "timeout": _HOOK_TIMEOUT}
+        if event == REQUEST_EVENT and request_command:
+            ours |= {"command": request_command, "timeout": _REQUEST_TIMEOUT}
+        hooks[event] = [*hooks.get(event, []), {"hooks": [ours]}]
     theirs = (stored | given).get("statusLine")
     return given | {"hooks": hooks, "statusLine": _chain_status_line(status_command, theirs)}
 

@@ -4,11 +4,12 @@ import zlib
 
 import msgspec
 
+from watchbill.claude.decisions import PLAN_TOOL
 from watchbill.claude.payload import Payload, line, one_line, section, sections, text
 from watchbill.model.request import Choice, Edit, Question, Request
 from watchbill.model.session import Reason
 
-_ASKING_TOOLS = {"AskUserQuestion": Reason.QUESTION, "ExitPlanMode": Reason.PLAN}
+_ASKING_TOOLS = {"AskUserQuestion": Reason.QUESTION, PLAN_TOOL: Reason.PLAN}
 _EDIT_KEYS = ("content", "old_string", "new_string", "replace_all")
 _SUBJECT_KEYS = ("command", "file_path", "notebook_path", "url", "pattern", "query", "description")
 

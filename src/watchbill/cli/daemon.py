@@ -1,5 +1,6 @@
 """Commands that run, reach and stop the daemon."""
 
+import sys
 from contextlib import suppress
 from typing import Annotated
 
@@ -39,12 +40,22 @@ def serve(
 
 
 def open_dashboard(as_json: JsonOption = False) -> None:
-    """Open the dashboard with a new single-use link."""
-    link = Client().post("/api/links", Link)
+    """Open the dashboard with a new single-use link.
+
+    If [server] public_url names your tunnel, a QR code signs your phone in too.
+    """
+    client = Client()
+    link = client.post("/api/links", Link)
     if as_json:
         print_json(link)
-    else:
-        present_link(link)
+        return
+    present_link(link)
+    # The browser here may use up the first link at once, so the phone gets its own.
+    if link.public_url and (for_phone := client.post("/api/links", Link).public_url):
+        import segno
+
+        note("Or scan this with your phone:")
+        segno.make_qr(for_phone, error="L").terminal(sys.stderr, compact=True, border=2)
 
 
 def token(as_json: JsonOption = False) -> None:

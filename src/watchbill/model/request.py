@@ -24,7 +24,7 @@ class Edit(Struct, frozen=True):
     everywhere: bool = False
 
 
-class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Request(Struct, frozen=True, kw_only=True):
     id: str
     """The id of the hook event that raised it."""
     kind: Reason
@@ -35,6 +35,10 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     agent: str | None = None
     """The subagent that asks, or `None` for the main agent."""
     opened_at: float = 0.0
+    held: bool = False
+    """Its hook waits, so it can be answered away from the terminal."""
+    grants: tuple[str, ...] = ()
+    """In words, what allowing it for the rest of the session would allow."""
     command: str | None = None
     path: str | None = None
     edits: tuple[Edit, ...] = ()

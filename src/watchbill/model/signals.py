@@ -36,6 +36,16 @@ class Seen(_Signal, frozen=True):
     """A person looked at the session."""
 
 
+class RequestAnswered(_Signal, frozen=True):
+    request_id: str
+
+
+class RequestReleased(_Signal, frozen=True):
+    """Its hook waits no more, so only the terminal can answer it."""
+
+    request_id: str
+
+
 class Tick(_Signal, frozen=True):
     """Time has passed, and all evidence up to now has been delivered."""
 
@@ -68,6 +78,10 @@ class ConversationOpened(Hook, frozen=True):
 
 class ConversationLeft(Hook, frozen=True):
     """The process lives on, and is about to open another conversation."""
+
+
+class Quit(Hook, frozen=True):
+    """A person asked, from inside, for the exit that follows."""
 
 
 class TurnStarted(Hook, frozen=True):
@@ -104,6 +118,7 @@ class TurnEnded(Hook, frozen=True):
 class TurnFailed(Hook, frozen=True):
     error: str
     message: str | None = None
+    at_usage_limit: bool = False
 
 
 class Interrupted(Hook, frozen=True):
@@ -174,10 +189,13 @@ Signal = (
     | Exited
     | DialogSeen
     | Seen
+    | RequestAnswered
+    | RequestReleased
     | Tick
     | Gap
     | ConversationOpened
     | ConversationLeft
+    | Quit
     | TurnStarted
     | ToolStarted
     | RequestOpened
@@ -200,8 +218,11 @@ _PHRASES: dict[type[_Signal], str] = {
     Exited: "the process is gone",
     DialogSeen: "the start-up dialog is gone",
     Seen: "a person looked",
+    RequestAnswered: "a person answered a request from the inbox",
+    RequestReleased: "a request was left to the terminal",
     Tick: "nothing more happened",
     ConversationLeft: "left the conversation",
+    Quit: "asked from inside to exit",
     TurnStarted: "woken by a background task",
     ToolFinished: "a tool finished",
     ToolsSettled: "every tool call has run or been refused",

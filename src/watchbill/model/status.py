@@ -71,6 +71,8 @@ class Status(Struct, frozen=True, kw_only=True):
     handover_until: float | None = None
     """A turn should begin by then: for the first prompt, or for a subagent's result."""
     failure: str | None = None
+    at_usage_limit: bool = False
+    """Whether that is what the last failure was."""
     doing: str | None = None
     said: str | None = None
     unseen_reply: bool = False
@@ -83,3 +85,7 @@ class Status(Struct, frozen=True, kw_only=True):
     @property
     def subagents(self) -> int:
         return len(self.agents)
+
+    def hides(self, request: Request) -> bool:
+        """The terminal shows no dialog for a background subagent's request while it is held."""
+        return request.held and request.agent in self.background_agents

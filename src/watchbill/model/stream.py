@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from watchbill.model.inbox import Item
 from watchbill.model.session import Session
 
 
@@ -18,6 +19,10 @@ class Snapshot(Struct, frozen=True, tag="snapshot"):
 class Changed(Struct, frozen=True, tag="changed"):
     sessions: list[Session]
     removed: list[str]
+
+
+class OpenRequests(Struct, frozen=True, tag="requests"):
+    items: list[Item]
 
 
 Message = Snapshot | Changed

@@ -95,6 +95,8 @@ def _read_hook(status: Status, hook: Hook, at: float) -> Status:
             mode=hook.mode or status.mode,
         )
     match hook:
+        case signals.Quit():
+            return replace(status, stopping=True)
         case signals.ConversationLeft():
             return replace(status, leaving=True)
         case signals.ConversationOpened(how, model):

@@ -1,6 +1,7 @@
 """Every session's record: the one place where observations change state."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -21,6 +22,8 @@ from watchbill.sessions.state import advance
 from watchbill.sessions.store import Event, Store
 from watchbill.system.git import describe_checkout
 
+Listener = Callable[[Record, Sequence[Observation]], None]
+
 
 class Roster:
     def __init__(self, store: Store) -> None:
@@ -29,7 +32,17 @@ class Roster:
         self.records = {record.id: record for record in store.records()}
         self.sessions: dict[str, Session] = {}
         self._surroundings: dict[str, Surroundings] = {}
+        self._listeners: list[Listener] = []
         self.look_around(self.records.values())
+
+    @contextmanager
+    def listening(self, listener: Listener) -> Iterator[None]:
+        """Hear of every save, even one that leaves the session's row as it was."""
+        self._listeners.append(listener)
+        try:
+            yield
+        finally:
+            self._listeners.remove(listener)
 
     def find(self, reference: str) -> Record:
         """By id, then by title, then by the start of an id or of a conversation's id."""
@@ -68,6 +81,8 @@ class Roster:
             self.look_around([record])
         else:
             self._publish(record)
+        for listener in self._listeners:
+            listener(record, [event.observation for event in events])
         return self.sessions[record.id]
 
     def remove(self, session_id: str) -> None:

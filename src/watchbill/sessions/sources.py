@@ -12,6 +12,7 @@ from watchbill.claude.interrupts import find_interrupt
 from watchbill.claude.session_file import interpret_session_file, session_file_path
 from watchbill.claude.status_line import interpret_status_line
 from watchbill.model.signals import Gap, Signal
+from watchbill.sessions.holds import is_waiting
 from watchbill.sessions.record import Observation
 from watchbill.sessions.spool import CAPACITY, LARGEST_EVENT, Channel, Entry
 from watchbill.system import processes
@@ -20,7 +21,7 @@ WATCHBILL = "watchbill"
 PROCESS = "process"
 SCREEN = "screen"
 
-_SOURCE_OF = {Channel.HOOK: "hook", Channel.STATUS: "status line"}
+_SOURCE_OF = {Channel.HOOK: "hook", Channel.REQUEST: "hook", Channel.STATUS: "status line"}
 
 
 def now(signal: Signal, source: str = WATCHBILL) -> Observation:
@@ -82,11 +83,11 @@ def _interpret(entry: Entry) -> Signal | None:
     if entry.payload is None:
         return Gap(f"An event was lost: it was missing or over {LARGEST_EVENT // 1024**2} MiB.")
     try:
-        if entry.channel is Channel.HOOK:
-            return interpret_hook(entry.payload, entry.name)
-        return interpret_status_line(entry.payload)
+        if entry.channel is Channel.STATUS:
+            return interpret_status_line(entry.payload)
+        held = entry.channel is Channel.REQUEST and is_waiting(entry.name)
+        return interpret_hook(entry.payload, entry.name, held=held)
     except ValueError:
         # Claude Code cuts status commands short as a matter of course, and the next says it all.
-        return (
-            Gap("An event was lost: it was cut short.") if entry.channel is Channel.HOOK else None
-        )
+        harmless = entry.channel is Channel.STATUS
+        return None if harmless else Gap("An event was lost: it was cut short.")

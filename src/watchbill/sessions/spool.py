@@ -1,7 +1,8 @@
 """A session's spool: the folder where its hooks leave events, whether or not a daemon runs.
 
 Each event is a file named by its channel, the hook's pid and a counter. Once the file is closed
-its name is appended to `order`, and that list is the order of events.
+its name is appended to `order`, and that list is the order of events. A request's counter starts at
+the time, so that its name never recurs and an answer cannot reach a later one.
 """
 
 import os
@@ -14,6 +15,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from watchbill.sessions.holds import REPLY, WAIT_SCRIPT, Holds
 from watchbill.system.files import write_atomically
 from watchbill.system.home import Home
 
@@ -21,7 +23,7 @@ CAPACITY = 1024**3
 LARGEST_EVENT = 64 * 1024**2
 ORDER_FILE = "order"
 
-_NAME = re.compile(rb"(hook|status)-\d+-\d+")
+_NAME = re.compile(rb"(hook|status|request)-\d+-\d+")
 _BATCH_BYTES = 4096
 _BATCH_PAYLOAD_BYTES = 16 * 1024**2
 _ABANDONED_AFTER = 600.0
@@ -38,6 +40,7 @@ _SCRIPT = """\
     echo >>"$spool/full"
   else
     count=0
+    [ "$channel" = request ] && count=$(date +%s)
     while [ -e "$spool/$channel-$$-$count" ]; do count=$((count + 1)); done
     cat >"$spool/$channel-$$-$count" && event=$channel-$$-$count
     echo " $channel-$$-$count" >>"$spool/order"
@@ -54,6 +57,8 @@ _SCRIPT = """\
 class Channel(StrEnum):
     HOOK = "hook"
     STATUS = "status"
+    REQUEST = "request"
+    """A hook that then waits for a person's answer, if a daemon runs."""
 
 
 class Entry(Struct, frozen=True):
@@ -77,12 +82,14 @@ def script_path(home: Home) -> Path:
 
 def install_script(home: Home, capacity: int = CAPACITY) -> None:
     home.folder("scripts")
-    write_atomically(script_path(home), _SCRIPT.replace("CAPACITY", str(capacity // 1024)).encode())
+    script = _SCRIPT.replace("CAPACITY", str(capacity // 1024)) + WAIT_SCRIPT
+    write_atomically(script_path(home), script.encode())
 
 
 class Spool:
     def __init__(self, home: Home, session_id: str) -> None:
         self.folder = home.state / "spool" / session_id
+        self.holds = Holds(self.folder)
         self._script = script_path(home)
         self._order = str(self.folder / ORDER_FILE)
 
@@ -141,11 +148,13 @@ class Spool:
         """In a drained spool, remove what hooks left unlisted because they were killed."""
         with suppress(FileNotFoundError):
             for path in self.folder.iterdir():
-                is_event = _NAME.fullmatch(os.fsencode(path.name))
+                is_event = _NAME.fullmatch(os.fsencode(path.name.removesuffix(REPLY)))
                 if is_event and time.time() - path.stat().st_mtime > _ABANDONED_AFTER:
                     path.unlink()
 
     def _load(self, name: str, channel: Channel) -> Entry:
+        if channel is Channel.REQUEST:
+            self.holds.keep(name)
         try:
             with open(self.folder / name, "rb") as file:
                 found = os.fstat(file.fileno())

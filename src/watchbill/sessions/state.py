@@ -61,6 +61,10 @@ def _record(status: Status, signal: Signal, at: float) -> Status:
             return replace(status, dialog=name)
         case signals.Seen():
             return replace(status, unseen_reply=False)
+        case signals.RequestAnswered(request_id):
+            return replace(status, requests=tuple(r for r in status.requests if r.id != request_id))
+        case signals.RequestReleased(request_id):
+            return work.release(status, request_id)
         case signals.Gap(detail):
             return replace(status, gap=detail)
         case signals.Tick():
@@ -106,7 +110,7 @@ def _verdict(facts: Status) -> tuple[State, Reason | None, str | None]:
 def _wake_at(facts: Status) -> float | None:
     if not (facts.turn_open or facts.agents or facts.requests):
         return facts.handover_until
-    if facts.phase not in work.AT_REST:
+    if facts.phase not in work.AT_REST or any(map(facts.hides, facts.requests)):
         return None
     worked_at = max([facts.turn_at, *(request.opened_at for request in facts.requests)])
     if facts.phase_at < worked_at:

@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 from msgspec.structs import replace
 
-from watchbill.model.signals import Tick
+from watchbill.model.signals import Tick, ToolsSettled, ToolStarted, TurnStarted
 from watchbill.sessions import sources
 from watchbill.sessions.record import Observation, Record
 from watchbill.sessions.roster import Roster
@@ -25,6 +25,10 @@ class Watch:
         self.process = process
         self.dialog: str | None = None
         self.started = time.monotonic()
+        self.tool_starts: dict[str | None, float] = {}
+        """When each agent last began a tool call that may yet ask for permission."""
+        self.last_prompt = ("", 0.0)
+        """The start of the last prompt that a hook told of, and when."""
         self._roster = roster
         self._session_file: Path | None = None
         self._last_search = time.time()
@@ -51,7 +55,9 @@ class Watch:
             return True
         batch = self.spool.read(record.spool_offset)
         record = replace(record, spool_offset=batch.offset)
-        self._save(record, list(sources.from_spool(batch.entries)), batch.complete)
+        observations = list(sources.from_spool(batch.entries))
+        self._save(record, observations, batch.complete)
+        self._note_for_typing(observations)
         self.spool.discard(batch.entries)
         if batch.complete:
             self.reopen_spool()
@@ -60,6 +66,16 @@ class Watch:
     def reopen_spool(self) -> None:
         if refused := self.spool.reopen():
             self._roster.save(self.record, [sources.overflow(refused)])
+
+    def _note_for_typing(self, observations: list[Observation]) -> None:
+        for observation in observations:
+            match observation.signal:
+                case ToolStarted(agent=agent):
+                    self.tool_starts[agent] = observation.at
+                case ToolsSettled(agent=agent):
+                    self.tool_starts.pop(agent, None)
+                case TurnStarted(str(prompt)):
+                    self.last_prompt = prompt, observation.at
 
     def _save(self, record: Record, observations: list[Observation], caught_up: bool) -> None:
         # The other sources tell of the present, which must not overtake a backlog of hooks.

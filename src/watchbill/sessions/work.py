@@ -43,7 +43,8 @@ def record_report(status: Status, report: SelfReport, at: float) -> Status:
         # No hook marks an approval. A subagent's request can wait unshown while the main agent
         # works or asks, so it counts as answered only when a wait ends that was nobody else's.
         theirs = status.phase is Phase.WAITING and all(r.agent for r in status.requests)
-        status = _close(status, at, lambda request: theirs or not request.agent)
+        shown = [request for request in status.requests if not status.hides(request)]
+        status = _close(status, at, lambda r: r in shown and (theirs or not r.agent))
     if not status.hooks_heard:
         status = _infer_turn(status, report.phase, at)
     if report.phase is Phase.SHELL:
@@ -51,6 +52,11 @@ def record_report(status: Status, report: SelfReport, at: float) -> Status:
     elif report.phase is Phase.IDLE and (status.phase is Phase.SHELL or not status.hooks_heard):
         status = replace(status, background_shells=0)
     return replace(status, phase=report.phase, waiting_for=report.waiting_for, phase_at=at)
+
+
+def release(status: Status, request_id: str) -> Status:
+    requests = (replace(r, held=False) if r.id == request_id else r for r in status.requests)
+    return replace(status, requests=tuple(requests))
 
 
 def settle(status: Status) -> Status:
@@ -80,8 +86,8 @@ def _record_turn(status: Status, hook: Hook, at: float) -> Status:
         case signals.TurnEnded(reply, agents, shells):
             status = replace(status, background_agents=agents, background_shells=shells)
             return replace(_end(status, at), said=reply, failure=None, unseen_reply=True)
-        case signals.TurnFailed(error, message):
-            return replace(_end(status, at), failure=message or error)
+        case signals.TurnFailed(error, message, limited):
+            return replace(_end(status, at), failure=message or error, at_usage_limit=limited)
         case signals.Interrupted():
             return replace(_end(status, at), said="Interrupted", unseen_reply=False)
         case signals.PromptIdle() if not status.requests:

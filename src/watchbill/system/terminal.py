@@ -23,6 +23,7 @@ _LONGEST_KEY = 16
 
 class Terminal:
     def __init__(self, descriptor: int, device: str, process: asyncio.subprocess.Process) -> None:
+        self.pid = process.pid
         self._descriptor = descriptor
         self._device = device
         self._process = process

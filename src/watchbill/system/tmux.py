@@ -54,6 +54,14 @@ class Pane(Struct, frozen=True):
     exit_code: int | None
 
 
+class Viewer(Struct, frozen=True):
+    """A terminal that is attached to a session."""
+
+    pid: int
+    focused: bool
+    active_at: float
+
+
 class _NoServerError(UnavailableError):
     pass
 
@@ -110,6 +118,17 @@ class Tmux:
     async def capture(self, name: str, *, history: int = 0) -> str:
         return await self.run("capture-pane", "-p", "-J", "-S", str(-history), "-t", target(name))
 
+    async def viewers(self, name: str) -> list[Viewer]:
+        columns = "#{client_pid} #{client_flags} #{client_activity}"
+        listing = await self.run("list-clients", "-t", target(name), "-F", columns)
+        rows = (line.split(" ") for line in listing.splitlines())
+        return [Viewer(int(pid), "focused" in flags, float(at)) for pid, flags, at in rows]
+
+    async def size(self, name: str) -> tuple[int, int]:
+        asked = "#{window_width} #{window_height}"
+        columns, rows = (await self.run("display-message", "-p", "-t", target(name), asked)).split()
+        return int(columns), int(rows)
+
     async def kill(self, name: str) -> None:
         try:
             await self.run("kill-session", "-t", target(name))
@@ -127,8 +146,9 @@ class Tmux:
         for name in panes:
             await self.kill(name)
 
-    def attach_command(self, name: str) -> list[str]:
-        return [*self._client(), "attach-session", "-t", target(name)]
+    def attach_command(self, name: str, *, sets_size: bool = True) -> list[str]:
+        flags = [] if sets_size else ["-f", "ignore-size"]
+        return [*self._client(), "attach-session", *flags, "-t", target(name)]
 
     async def run(self, *arguments: str, stdin: bytes = b"") -> str:
         # The server keeps the environment of the call that starts it, for anyone to print.

@@ -1,6 +1,8 @@
 import { batch, signal } from "@preact/signals";
 import { ApiError, openSocket, request, retryDelay } from "@/api/client";
 import type { Message, Schemas, Session } from "@/api/types";
+import { takeRequests } from "./inbox";
+import { notify } from "./notifications";
 import { applyChanges, sessions } from "./sessions";
 
 export const connection = signal<"connecting" | "live" | "down" | "signed-out">("connecting");
@@ -14,11 +16,13 @@ let failures = 0;
 
 /** Follows the event stream for as long as the page lives. */
 export function connect() {
-  const socket = openSocket("/events");
+  const socket = openSocket("/events?inbox=true");
   socket.onmessage = (event) => {
-    const message: Message = JSON.parse(event.data);
+    const message: Message | Schemas["OpenRequests" | "Notice"] = JSON.parse(event.data);
     if (message.type === "snapshot") takeSnapshot(message);
     else if (message.type === "changed") takeChanges(message);
+    else if (message.type === "requests") takeRequests(message.items);
+    else if (message.type === "notice") notify(message);
   };
   socket.onclose = async () => {
     connection.value = await diagnose();

@@ -1,9 +1,13 @@
+import { route } from "./route";
+
 export interface Shortcut {
   label: string;
   /** A `KeyboardEvent.key` that works wherever nothing is being typed. */
   key: string;
   /** A `KeyboardEvent.code` that works with Alt+Shift, in a terminal too. */
   chord?: "Space" | "Enter" | "ArrowUp" | "ArrowDown" | "ArrowLeft" | "ArrowRight";
+  /** The only page on which it works. There it wins over another with the same key. */
+  page?: string;
   run: () => void;
 }
 
@@ -23,7 +27,11 @@ function match(event: KeyboardEvent) {
   // Claude Code binds Ctrl, Alt and Shift singly. Alt+Shift with a letter types one on a Mac.
   if (event.altKey) return event.shiftKey && shortcuts.find(({ chord }) => chord === event.code);
   if (inTerminal || (event.key === "Enter" && target.closest("a, button, summary"))) return;
-  return shortcuts.find(({ key }) => key === event.key);
+  const fitting = shortcuts.filter(({ key }) => key === event.key);
+  return (
+    fitting.find(({ page }) => page === route.value.segments[0]) ??
+    fitting.find(({ page }) => !page)
+  );
 }
 
 addEventListener(

@@ -1,5 +1,6 @@
 import type { Terminal } from "@xterm/xterm";
 import { openSocket, retryDelay } from "@/api/client";
+import type { Schemas } from "@/api/types";
 
 const RESET = "\x1bc";
 const NOT_RUNNING = 4001;
@@ -7,8 +8,11 @@ const NOT_RUNNING = 4001;
 /** Told what to show while the terminal is not live, and null once it is. */
 export type OnTrouble = (trouble: string | null) => void;
 
-/** Joins an emulator to a session's terminal, reconnecting until the returned function is called. */
-export function bridge(terminal: Terminal, id: string, onTrouble: OnTrouble) {
+/**
+ * Joins an emulator to a session's terminal, reconnecting until the returned function is called.
+ * With `follow` the emulator takes the session's size, and not the other way round.
+ */
+export function bridge(terminal: Terminal, id: string, follow: boolean, onTrouble: OnTrouble) {
   const encoder = new TextEncoder();
   let socket: WebSocket;
   let failures = 0;
@@ -17,15 +21,21 @@ export function bridge(terminal: Terminal, id: string, onTrouble: OnTrouble) {
   let early: Uint8Array<ArrayBuffer>[] | null = [];
 
   function connect() {
-    socket = openSocket(`/sessions/${id}/terminal?columns=${terminal.cols}&rows=${terminal.rows}`);
+    const size = follow ? "follow=true" : `columns=${terminal.cols}&rows=${terminal.rows}`;
+    socket = openSocket(`/sessions/${id}/terminal?${size}&focused=false`);
     socket.binaryType = "arraybuffer";
     let drawn = false;
     socket.onopen = () => {
       sendSize();
+      sendFocus();
       for (const bytes of early ?? []) socket.send(bytes);
       early = null;
     };
     socket.onmessage = (event) => {
+      if (typeof event.data === "string") {
+        const { columns, rows } = JSON.parse(event.data);
+        return terminal.resize(columns, rows);
+      }
       if (!drawn) {
         drawn = true;
         failures = 0;
@@ -47,13 +57,23 @@ export function bridge(terminal: Terminal, id: string, onTrouble: OnTrouble) {
   }
 
   function sendSize() {
-    if (socket.readyState !== WebSocket.OPEN) return;
-    socket.send(JSON.stringify({ type: "resize", columns: terminal.cols, rows: terminal.rows }));
+    if (!follow) tell({ type: "resize", columns: terminal.cols, rows: terminal.rows });
+  }
+
+  function sendFocus() {
+    const focused = document.hasFocus() && document.activeElement === terminal.textarea;
+    tell({ type: "focus", focused });
+  }
+
+  function tell(message: Schemas["Resize" | "Focus"]) {
+    if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
   }
 
   terminal.onData((text) => send(encoder.encode(text)));
   terminal.onBinary((text) => send(Uint8Array.from(text, (byte) => byte.charCodeAt(0))));
   terminal.onResize(sendSize);
+  terminal.textarea?.addEventListener("focus", sendFocus);
+  terminal.textarea?.addEventListener("blur", sendFocus);
   connect();
 
   return () => {

@@ -3,7 +3,6 @@ import { FitAddon } from "@xterm/addon-fit";
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { WebLinksAddon } from "@xterm/addon-web-links";
 import { Terminal } from "@xterm/xterm";
-import { narrow } from "@/state/environment";
 import { bridge, type OnTrouble } from "./bridge";
 import { handleInput } from "./input";
 import { type Ground, PALETTES } from "./palettes";
@@ -12,11 +11,17 @@ const RESIZE_PAUSE_MILLISECONDS = 60;
 
 export type Emulator = ReturnType<typeof openEmulator>;
 
-export function openEmulator(host: HTMLElement, id: string, onTrouble: OnTrouble) {
+interface Options {
+  small: boolean;
+  follow: boolean;
+  onTrouble: OnTrouble;
+}
+
+export function openEmulator(host: HTMLElement, id: string, { small, follow, onTrouble }: Options) {
   const terminal = new Terminal({
     allowProposedApi: true,
     fontFamily: getComputedStyle(host).getPropertyValue("--font-mono"),
-    fontSize: narrow.value ? 11 : 13,
+    fontSize: small ? 11 : 13,
     // tmux draws on the alternate screen, and the agent scrolls its own history.
     scrollback: 0,
     macOptionClickForcesSelection: true,
@@ -29,15 +34,17 @@ export function openEmulator(host: HTMLElement, id: string, onTrouble: OnTrouble
   terminal.unicode.activeVersion = "11";
   terminal.open(host);
   fit.fit();
-  handleInput(terminal);
-  const disconnect = bridge(terminal, id, onTrouble);
+  handleInput(terminal, id);
+  const disconnect = bridge(terminal, id, follow, onTrouble);
 
   let pause = 0;
   const observer = new ResizeObserver(() => {
     clearTimeout(pause);
     pause = setTimeout(() => fit.fit(), RESIZE_PAUSE_MILLISECONDS);
   });
-  observer.observe(host);
+  if (!follow) observer.observe(host);
+  // What matters is at the foot of a screen that is too tall.
+  else terminal.onResize(() => requestAnimationFrame(() => host.scrollTo(0, host.scrollHeight)));
 
   return {
     focus: () => terminal.focus(),

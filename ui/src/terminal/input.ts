@@ -1,15 +1,24 @@
 import type { Terminal } from "@xterm/xterm";
-import { toast } from "@/components/toast";
+import { base64, imagesIn } from "@/answering/images";
+import { request } from "@/api/client";
+import type { Schemas } from "@/api/types";
+import { toast, toastError } from "@/components/toast";
 import { isMac } from "@/state/environment";
 
 /** Alt+Enter, which a prompt takes as a new line and tmux passes on as it is. */
 const NEW_LINE = "\x1b\r";
-const CONTROL_V = "\x16";
 
 /** Makes Shift+Enter, copy and paste work as they do in a desktop terminal. */
-export function handleInput(terminal: Terminal) {
+export function handleInput(terminal: Terminal, id: string) {
   terminal.attachCustomKeyEventHandler((event) => !takeKey(terminal, event));
-  terminal.element?.addEventListener("paste", (event) => paste(terminal, event), { capture: true });
+  const take = (event: Event, transfer: DataTransfer | null) => {
+    event.preventDefault();
+    event.stopPropagation();
+    paste(terminal, id, transfer).catch(toastError);
+  };
+  terminal.element?.addEventListener("paste", (event) => take(event, event.clipboardData), true);
+  terminal.element?.addEventListener("dragover", (event) => event.preventDefault());
+  terminal.element?.addEventListener("drop", (event) => take(event, event.dataTransfer));
   terminal.parser.registerOscHandler(52, (data) => {
     copyForProgram(data);
     return true;
@@ -38,14 +47,16 @@ function takeKey(terminal: Terminal, event: KeyboardEvent) {
   return letter === "v";
 }
 
-function paste(terminal: Terminal, event: ClipboardEvent) {
-  event.preventDefault();
-  event.stopPropagation();
-  const text = event.clipboardData?.getData("text/plain");
+async function paste(terminal: Terminal, id: string, transfer: DataTransfer | null) {
+  const text = transfer?.getData("text/plain");
   // An escape could end the bracketed paste early, and what follows would act as keys.
-  if (text) terminal.paste(text.replaceAll("\x1b", ""));
-  // The program reads an image from the clipboard itself.
-  else terminal.input(CONTROL_V);
+  if (text) return terminal.paste(text.replaceAll("\x1b", ""));
+  // The session may be on another machine than this clipboard. It attaches a pasted path.
+  for (const image of imagesIn(transfer)) {
+    const body = { content: await base64(image) };
+    const stored = await request<Schemas["StoredImage"]>("POST", `/sessions/${id}/images`, body);
+    terminal.paste(stored.path);
+  }
 }
 
 /** OSC 52 is `selection;base64`. A `?` there asks to read the clipboard, which is never allowed. */

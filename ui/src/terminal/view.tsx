@@ -2,6 +2,7 @@ import "./view.css";
 import { signal } from "@preact/signals";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Session } from "@/api/types";
+import { narrow, touch } from "@/state/environment";
 import type { Emulator } from "./emulator";
 import { PALETTES } from "./palettes";
 
@@ -13,9 +14,11 @@ export function focusTerminal(id: string | null) {
 }
 
 /** A session's live terminal, on the background that the agent draws for. Key it by session. */
-export function TerminalView({ session }: { session: Session }) {
+export function TerminalView({ session, small = false }: { session: Session; small?: boolean }) {
   const { id } = session;
   const ground = session.theme === "light" ? "light" : "dark";
+  // Looking from a phone must not reflow the screen at the desk.
+  const follow = narrow.value || touch.value;
   const host = useRef<HTMLDivElement>(null);
   const [emulator, setEmulator] = useState<Emulator | null>(null);
   const [trouble, setTrouble] = useState<string | null>(null);
@@ -26,7 +29,11 @@ export function TerminalView({ session }: { session: Session }) {
     import("./emulator").then(
       ({ openEmulator }) => {
         if (!wanted || !host.current) return;
-        opened = openEmulator(host.current, id, setTrouble);
+        opened = openEmulator(host.current, id, {
+          small: small || follow,
+          follow,
+          onTrouble: setTrouble,
+        });
         setEmulator(opened);
       },
       () => setTrouble("The terminal did not load. Reload the page."),
@@ -35,7 +42,7 @@ export function TerminalView({ session }: { session: Session }) {
       wanted = false;
       opened?.close();
     };
-  }, [id]);
+  }, [id, small, follow]);
 
   useLayoutEffect(() => emulator?.setGround(ground), [emulator, ground]);
 
@@ -48,7 +55,7 @@ export function TerminalView({ session }: { session: Session }) {
 
   return (
     <div class="terminal-view" style={{ background: PALETTES[ground].background }}>
-      <div class="terminal-host" ref={host} />
+      <div class="terminal-host" ref={host} data-follow={follow} />
       {trouble && (
         <p class="terminal-trouble" role="status">
           {trouble}

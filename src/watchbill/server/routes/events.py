@@ -1,17 +1,28 @@
 """The event stream: a snapshot, then whole sessions as they change."""
 
-from litestar import websocket
+import asyncio
+from contextlib import aclosing
 
-from watchbill.model.stream import Changed, Snapshot
+from litestar import websocket
+from litestar.params import FromQuery
+
+from watchbill.model.inbox import Notice
+from watchbill.model.stream import Changed, OpenRequests, Snapshot
 from watchbill.server.build import build_id
 from watchbill.server.context import Daemon, TheDaemon
+from watchbill.server.routes.inbox import inbox_of
+from watchbill.server.routes.notices import notices_of
 from watchbill.server.sockets import Socket, until_first_ends, wait_for_disconnect
 
 
 @websocket("/api/events")
-async def events(socket: Socket, daemon: TheDaemon) -> None:
+async def events(socket: Socket, daemon: TheDaemon, inbox: FromQuery[bool] = False) -> None:
+    """With `inbox`, the open requests and the notices are sent too."""
     await socket.accept()
-    await until_first_ends(_send_changes(socket, daemon), wait_for_disconnect(socket))
+    jobs = [_send_changes(socket, daemon), wait_for_disconnect(socket)]
+    if inbox:
+        jobs += [_send_requests(socket, daemon), _send_notices(socket, daemon)]
+    await until_first_ends(*jobs)
 
 
 async def _send_changes(socket: Socket, daemon: Daemon) -> None:
@@ -22,5 +33,18 @@ async def _send_changes(socket: Socket, daemon: Daemon) -> None:
             await socket.send_json(changed)
 
 
+async def _send_requests(socket: Socket, daemon: Daemon) -> None:
+    async with aclosing(daemon.part(inbox_of).follow()) as lists:
+        async for items in lists:
+            await socket.send_json(OpenRequests(items))
+
+
+async def _send_notices(socket: Socket, daemon: Daemon) -> None:
+    due: asyncio.Queue[Notice] = asyncio.Queue()
+    with daemon.part(notices_of).receiving(due.put_nowait):
+        while True:
+            await socket.send_json(await due.get())
+
+
 HANDLERS = [events]
-MESSAGES = [Snapshot, Changed]
+MESSAGES = [Snapshot, Changed, OpenRequests, Notice]

@@ -1,23 +1,29 @@
 import "./detail.css";
 import type { ReadonlySignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
+import { Composer } from "@/answering/composer";
+import { RequestCard } from "@/answering/request";
+import { canBeSteered } from "@/answering/steering";
 import { request } from "@/api/client";
 import type { Session } from "@/api/types";
 import { Banner } from "@/components/banner";
 import { backgroundWork, Figures } from "@/session/facts";
 import { connection } from "@/state/connection";
-import { visible } from "@/state/environment";
+import { narrow, visible } from "@/state/environment";
+import { items } from "@/state/inbox";
 import { href, route } from "@/state/route";
 import { Header } from "./header";
 import { tabs } from "./tabs";
 
 export function Detail({ entry }: { entry: ReadonlySignal<Session> }) {
   const session = entry.value;
-  const current = tabs.find(({ path }) => path === route.value.segments[2]) ?? tabs[0];
+  // A phone has no room for the terminal's lines.
+  const wanted = route.value.segments[2] ?? (narrow.value ? "conversation" : undefined);
+  const current = tabs.find(({ path }) => path === wanted) ?? tabs[0];
   useMarkSeen(session);
   const settings = [
     backgroundWork(session),
-    `${session.mode} mode`,
+    session.mode && `${session.mode} mode`,
     session.effort && `${session.effort} effort`,
   ];
   return (
@@ -46,7 +52,24 @@ export function Detail({ entry }: { entry: ReadonlySignal<Session> }) {
         </Banner>
       ))}
       {current && <current.component session={session} />}
+      {canBeSteered(session) && <Answering session={session} inTerminal={current === tabs[0]} />}
     </section>
+  );
+}
+
+function Answering({ session, inTerminal }: { session: Session; inTerminal: boolean }) {
+  const open = items.value.filter(
+    ({ session_id, request }) => session_id === session.id && (request.held || !inTerminal),
+  );
+  return (
+    <>
+      <div class="detail-requests" tabIndex={-1} data-requests>
+        {open.map((item) => (
+          <RequestCard key={item.request.id} item={item} />
+        ))}
+      </div>
+      <Composer session={session} />
+    </>
   );
 }
 

@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Session } from "@/api/types";
 import { Empty } from "@/components/empty";
 import { InfoIcon } from "@/components/icon";
+import { OutsideNotice } from "@/session/outside";
 import { focusTerminal, TerminalView } from "@/terminal/view";
 
 export const path = "terminal";
@@ -10,6 +11,7 @@ export const label = "Terminal";
 export const order = 10;
 
 export function component({ session }: { session: Session }) {
+  if (session.outside && session.running) return <OutsideNotice session={session} />;
   return session.running ? <TerminalView session={session} /> : <LastOutput session={session} />;
 }
 

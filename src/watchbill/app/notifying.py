@@ -1,0 +1,45 @@
+"""Notices for a person whose browser is closed, through Apprise."""
+
+import importlib.util
+import logging
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from watchbill.model.errors import UnavailableError
+from watchbill.model.inbox import Notice
+from watchbill.system.config import read_section
+from watchbill.system.home import Home
+
+logger = logging.getLogger(__name__)
+
+
+class NotifySettings(Struct, frozen=True, forbid_unknown_fields=True):
+    urls: tuple[str, ...] = ()
+    """Apprise addresses. They hold secrets, so none is ever logged."""
+    details: bool = True
+    """Whether to quote the command, question or reply, which then leaves this machine."""
+
+
+def forward(home: Home, notice: Notice, dashboard: str) -> None:
+    """Blocks. The settings are read each time, so that a change needs no restart."""
+    settings = read_section(home, "notify", NotifySettings)
+    if settings.urls:
+        link = f"{dashboard}/#/sessions/{notice.session_id}"
+        body = f"{notice.body}\n{link}" if settings.details and notice.body else link
+        _notify(settings.urls, notice.title, body)
+
+
+def _notify(urls: Sequence[str], title: str, body: str) -> None:
+    if importlib.util.find_spec("apprise") is None:
+        raise UnavailableError("[notify] needs Apprise. Install `watchbill[notify]`.")
+    import apprise
+
+    # Its own warnings quote the addresses.
+    logging.getLogger("apprise").disabled = True
+    for number, url in enumerate(urls, 1):
+        service = apprise.Apprise()
+        if not service.add(url):
+            logger.warning("Address %d of [notify] is not one that Apprise knows.", number)
+        elif not service.notify(body, title, body_format=apprise.NotifyFormat.TEXT):
+            logger.warning("Address %d of [notify] did not take a notification.", number)

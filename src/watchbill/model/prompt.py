@@ -1,0 +1,51 @@
+"""A prompt for a live session, and what came of it."""
+
+from msgspec import Struct
+
+from watchbill.model.errors import InvalidInputError
+from watchbill.model.session import Session, State
+
+
+class Prompt(Struct, frozen=True, forbid_unknown_fields=True):
+    text: str
+    images: tuple[bytes, ...] = ()
+    """PNG, JPEG, GIF or WebP; in JSON, as base64."""
+    accept_changes: bool = False
+    """Send it even if it cannot arrive as written."""
+    wait: bool = False
+    """Answer only when the turn is over, or needs a person."""
+    timeout: float | None = None
+    """Seconds to wait for that."""
+
+
+class Draft(Struct, frozen=True, forbid_unknown_fields=True):
+    text: str
+
+
+class Image(Struct, frozen=True, forbid_unknown_fields=True):
+    content: bytes
+
+
+class StoredImage(Struct, frozen=True):
+    path: str
+
+
+class Delivery(Struct, frozen=True, kw_only=True):
+    session_id: str
+    state: State
+    changes: tuple[str, ...] = ()
+    """How what arrived differs from what was written."""
+    reply: str | None = None
+    timed_out: bool = False
+
+
+class Waited(Struct, frozen=True):
+    session: Session
+    timed_out: bool
+
+
+def parse_states(names: str) -> set[State]:
+    try:
+        return {State(name.strip()) for name in names.split(",")}
+    except ValueError:
+        raise InvalidInputError(f"{names!r} is not among the states: {', '.join(State)}.") from None

@@ -1,0 +1,52 @@
+"""Sending prompts and images, interrupting, and waiting for a state."""
+
+from litestar import get, post
+from litestar.params import FromPath, FromQuery, JSONBody
+
+from watchbill.model.prompt import Delivery, Draft, Image, Prompt, StoredImage, Waited, parse_states
+from watchbill.model.session import Session
+from watchbill.server.context import Daemon, TheDaemon, TheFleet
+from watchbill.sessions.courier import Courier, preview
+from watchbill.sessions.images import store_image
+from watchbill.sessions.waiting import wait_for_state
+
+
+def courier_of(daemon: Daemon) -> Courier:
+    return Courier(daemon.fleet)
+
+
+@post("/api/sessions/{ref:str}/prompts", status_code=200)
+async def send_prompt(daemon: TheDaemon, ref: FromPath[str], data: JSONBody[Prompt]) -> Delivery:
+    """Answers once Claude Code has taken or queued the prompt."""
+    return await daemon.part(courier_of).send(ref, data)
+
+
+@post("/api/prompt-changes", status_code=200)
+async def preview_prompt(data: JSONBody[Draft]) -> list[str]:
+    """How what would arrive differs from this text. Nothing is sent."""
+    return list(preview(data.text).changes)
+
+
+@post("/api/sessions/{ref:str}/images")
+async def add_image(fleet: TheFleet, ref: FromPath[str], data: JSONBody[Image]) -> StoredImage:
+    """Keep an image where the session can read it. Pasting its path attaches it."""
+    return StoredImage(str(store_image(fleet.home, fleet.managed(ref).id, data.content)))
+
+
+@post("/api/sessions/{ref:str}/interrupt", status_code=200)
+async def interrupt_session(daemon: TheDaemon, ref: FromPath[str]) -> Session:
+    return await daemon.part(courier_of).interrupt(ref)
+
+
+@get("/api/sessions/{ref:str}/wait")
+async def wait_for_session(
+    fleet: TheFleet,
+    ref: FromPath[str],
+    states: FromQuery[str] = "idle,needs_input",
+    timeout: FromQuery[float | None] = None,
+) -> Waited:
+    """Answers when the session is in one of `states`, fails or ends, or after `timeout` seconds."""
+    return await wait_for_state(fleet, ref, parse_states(states), timeout)
+
+
+HANDLERS = [send_prompt, preview_prompt, add_image, interrupt_session, wait_for_session]

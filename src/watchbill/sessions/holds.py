@@ -1,0 +1,93 @@
+"""Hooks that wait for a person's answer, and the bell that wakes them.
+
+The bell is a FIFO that the daemon keeps open for writing and never writes to. A hook sleeps in a
+read of it, which ends when the daemon closes it: on purpose, after naming a new bell, or by dying.
+So a waiting hook costs nothing, and cannot outwait its daemon.
+"""
+
+import os
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+from watchbill.system.files import write_atomically
+from watchbill.system.home import Home
+
+HELD = ".held"
+REPLY = ".reply"
+
+# Follows the recording of `$event`. Opening a FIFO to read blocks until it has a writer, so the
+# hook is its own writer for that instant. `command` keeps a failed `exec` from ending the shell.
+WAIT_SCRIPT = """\
+if [ "$channel" = request ] && [ -n "$event" ]; then
+  bells=${script%/*/*}/bells heard=
+  until [ -e "$spool/$event.reply" ]; do
+    read -r bell <"$bells/current" && [ "$bell" != "$heard" ] || break
+    heard=$bell
+    [ -p "$bells/$bell" ] && command exec 3<>"$bells/$bell" 4<"$bells/$bell" 3>&- &&
+      [ ! -e "$spool/$event.reply" ] && read -r _ <&4
+  done
+  cat "$spool/$event.reply" && rm -f "$spool/$event.reply"
+fi 2>/dev/null
+"""
+
+
+class Bell:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._descriptor: int | None = None
+
+    def ring(self) -> None:
+        """Wake every waiting hook to look for its reply. Until the first ring, none waits."""
+        folder, name = self._home.folder("bells"), secrets.token_hex(8)
+        os.mkfifo(folder / name, 0o600)
+        descriptor = os.open(folder / name, os.O_RDWR)
+        try:
+            write_atomically(folder / "current", f"{name}\n".encode())
+        finally:
+            self.close()
+            self._descriptor = descriptor
+        for path in folder.iterdir():
+            if path.name not in (name, "current"):
+                path.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+            self._descriptor = None
+
+
+class Holds:
+    """One spool's waiting hooks, by event name. Each one's event is kept until it is replied to."""
+
+    def __init__(self, spool_folder: Path) -> None:
+        self._folder = spool_folder
+
+    def keep(self, name: str) -> None:
+        with suppress(FileNotFoundError, FileExistsError):
+            os.link(self._folder / name, self._folder / (name + HELD))
+
+    def names(self) -> set[str]:
+        return {path.stem for path in self._folder.glob(f"*{HELD}")}
+
+    def event(self, name: str) -> bytes:
+        return (self._folder / (name + HELD)).read_bytes()
+
+    def reply(self, name: str, content: bytes = b"") -> None:
+        """Leave what the hook is to print. Nothing means that the terminal decides."""
+        if is_waiting(name):
+            write_atomically(self._folder / (name + REPLY), content)
+        (self._folder / (name + HELD)).unlink(missing_ok=True)
+
+    def has_reply(self, name: str) -> bool:
+        """Whether a reply lies there that its hook has yet to take."""
+        return (self._folder / (name + REPLY)).exists()
+
+
+def is_waiting(name: str) -> bool:
+    """Whether the hook that recorded this event still lives. Its pid is part of the name."""
+    try:
+        os.kill(int(name.split("-")[1]), 0)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,146 @@
+"""Every open request of the fleet, and answering one through the hook that waits on it."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import suppress
+
+from watchbill.claude.decisions import hook_reply
+from watchbill.model.errors import ConflictError, InvalidInputError, UnavailableError
+from watchbill.model.inbox import Allow, Answer, Choose, Item
+from watchbill.model.request import Request
+from watchbill.model.session import Reason, Session
+from watchbill.model.signals import Phase, RequestAnswered, RequestReleased
+from watchbill.sessions import sources
+from watchbill.sessions.fleet import Fleet
+from watchbill.sessions.holds import Bell, Holds, is_waiting
+from watchbill.sessions.record import Observation, Record
+from watchbill.sessions.spool import Spool
+from watchbill.sessions.viewers import Viewers
+
+_LOOK_INTERVAL = 0.25
+_PICK_UP_SECONDS = 10.0
+_SETTLE_SECONDS = 2.0
+_STALE = "That request is no longer open: it was answered or withdrawn."
+_TERMINAL_ONLY = "That request can now be answered only in the session's terminal."
+
+
+class Inbox:
+    def __init__(self, fleet: Fleet) -> None:
+        self.viewers = Viewers(fleet.tmux)
+        self._fleet = fleet
+        self._roster = fleet.roster
+        self._bell = Bell(fleet.home)
+
+    def items(self) -> list[Item]:
+        """Oldest first."""
+        items = [
+            Item(record.id, self._roster.sessions[record.id].title, request)
+            for record in self._roster.records.values()
+            for request in record.status.requests
+        ]
+        return sorted(items, key=lambda item: item.request.opened_at)
+
+    async def follow(self) -> AsyncGenerator[list[Item], None]:
+        """The items now, and again whenever they differ."""
+        last, stirred = None, asyncio.Event()
+        with self._roster.listening(lambda *_: stirred.set()):
+            while True:
+                stirred.clear()
+                if (items := self.items()) != last:
+                    yield (last := items)
+                await stirred.wait()
+
+    async def answer(self, reference: str, request_id: str, answer: Answer) -> Session:
+        session_id = self._fleet.managed(reference).id
+        # The terminal may have answered a moment ago.
+        if watch := self._fleet.monitor.watches.get(session_id):
+            watch.poll()
+        record = self._roster.records[session_id]
+        request = next((each for each in record.status.requests if each.id == request_id), None)
+        if request is None:
+            raise ConflictError(_STALE)
+        _check_fit(request, answer)
+        if not request.held or not is_waiting(request.id):
+            raise ConflictError(_TERMINAL_ONLY)
+        holds = self._holds(session_id)
+        holds.reply(request.id, hook_reply(holds.event(request.id), answer))
+        self._bell.ring()
+        self._roster.save(record, [sources.now(RequestAnswered(request.id))])
+
+        await _until(
+            lambda: not (holds.has_reply(request.id) and is_waiting(request.id)), _PICK_UP_SECONDS
+        )
+        if holds.has_reply(request.id):
+            raise UnavailableError("Claude Code did not take the answer. Look at its terminal.")
+        await _until(lambda: self._has_moved_on(session_id), _SETTLE_SECONDS)
+        return self._fleet.get(session_id)
+
+    async def hold_requests(self) -> None:
+        """While this runs, hooks wait for answers. It sleeps for as long as none does."""
+        holding = asyncio.Event()
+
+        def on_saved(record: Record, observations: Sequence[Observation]) -> None:
+            if observations:
+                self._let_go_of_the_rest(record)
+            if any(request.held for request in record.status.requests):
+                holding.set()
+
+        try:
+            self._bell.ring()
+            for record in self._roster.records.values():
+                self._let_go_of_the_rest(record)
+            with self._roster.listening(on_saved):
+                while True:
+                    holding.clear()
+                    held = [item for item in self.items() if item.request.held]
+                    for item in held:
+                        await self._review(item.session_id, item.request)
+                    await (asyncio.sleep(_LOOK_INTERVAL) if held else holding.wait())
+        finally:
+            self._bell.close()
+
+    async def _review(self, session_id: str, request: Request) -> None:
+        record = self._roster.records.get(session_id)
+        release = not is_waiting(request.id)
+        if record and not release and record.status.hides(request):
+            with suppress(UnavailableError):
+                release = await self.viewers.present(session_id, since=request.opened_at)
+        record = self._roster.records.get(session_id)
+        if release and record and request in record.status.requests:
+            self._roster.save(record, [sources.now(RequestReleased(request.id))])
+
+    def _let_go_of_the_rest(self, record: Record) -> None:
+        """Claude Code leaves a hook waiting when the terminal has answered."""
+        holds = self._holds(record.id)
+        wanted = {request.id for request in record.status.requests if request.held}
+        if rest := holds.names() - wanted:
+            for name in rest:
+                holds.reply(name)
+            self._bell.ring()
+
+    def _has_moved_on(self, session_id: str) -> bool:
+        record = self._roster.records.get(session_id)
+        return not record or bool(record.status.requests) or record.status.phase != Phase.WAITING
+
+    def _holds(self, session_id: str) -> Holds:
+        return Spool(self._fleet.home, session_id).holds
+
+
+def _check_fit(request: Request, answer: Answer) -> None:
+    is_question, count = request.kind is Reason.QUESTION, len(request.questions)
+    match answer:
+        case Allow() if is_question:
+            raise InvalidInputError("That is a question: answer it, or deny it.")
+        case Allow(for_session=True) if not request.grants:
+            raise InvalidInputError("Claude Code offers only to allow that once.")
+        case Choose() if not is_question:
+            raise InvalidInputError(f"That is a {request.kind} request: approve it, or deny it.")
+        case Choose(answers) if len(answers) != count or not all(map(str.strip, answers)):
+            raise InvalidInputError(f"Give one answer for each question. It asks {count}.")
+
+
+async def _until(condition: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        await asyncio.sleep(0.02)

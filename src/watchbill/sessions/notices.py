@@ -1,0 +1,108 @@
+"""Deciding when a person should be called: once for each cause."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from watchbill.model.errors import UnavailableError
+from watchbill.model.inbox import Notice
+from watchbill.model.session import Reason, State
+from watchbill.model.status import Status
+from watchbill.sessions.record import Observation, Record
+from watchbill.sessions.roster import Roster
+from watchbill.sessions.viewers import Viewers
+
+# Long enough for an open page to mark a reply as seen, and for a hook to name a request.
+_GRACE_SECONDS = 2.0
+# Sessions that meet a usage limit within this time of one another have met the same one.
+_SAME_LIMIT_SECONDS = 3600.0
+_ASKS = {
+    Reason.PERMISSION: "needs permission",
+    Reason.QUESTION: "has a question",
+    Reason.PLAN: "has a plan to review",
+    Reason.DIALOG: "is waiting at a dialog",
+}
+
+
+def calls_for_a_person(session_id: str, title: str, status: Status) -> list[Notice]:
+    """Whatever about a session calls for a person now."""
+
+    def notice(cause: object, news: str, body: str | None) -> Notice:
+        return Notice(f"{session_id}/{cause}", session_id, f"{title} {news}", body or "")
+
+    if status.requests:
+        return [
+            notice(f"{each.id}/{each.opened_at}", _ASKS[each.kind], each.summary)
+            for each in status.requests
+        ]
+    if status.reason:
+        return [notice(status.since, _ASKS[status.reason], status.activity)]
+    if status.state is State.FAILED:
+        news = "has met the usage limit" if status.at_usage_limit else "has failed"
+        return [notice(status.since, news, status.activity)]
+    return [notice(status.since, "has finished", status.activity)] if status.unread else []
+
+
+class Notices:
+    def __init__(self, roster: Roster, viewers: Viewers) -> None:
+        self._roster = roster
+        self._viewers = viewers
+        self._receivers: list[Callable[[Notice], None]] = []
+        self._limit_met_at = 0.0
+        # What an earlier daemon saw, it has told.
+        self._told = {each: self._causes(each) for each in roster.records}
+
+    @contextmanager
+    def receiving(self, receiver: Callable[[Notice], None]) -> Iterator[None]:
+        self._receivers.append(receiver)
+        try:
+            yield
+        finally:
+            self._receivers.remove(receiver)
+
+    async def watch(self) -> None:
+        pending: set[tuple[str, str]] = set()
+        async with asyncio.TaskGroup() as tasks:
+
+            async def tell_later(session_id: str, cause: str) -> None:
+                await asyncio.sleep(_GRACE_SECONDS)
+                pending.discard((session_id, cause))
+                await self._tell(session_id, cause)
+
+            def on_saved(record: Record, _: Sequence[Observation]) -> None:
+                for cause in self._causes(record.id) - self._told.get(record.id, set()):
+                    if (record.id, cause) not in pending:
+                        pending.add((record.id, cause))
+                        tasks.create_task(tell_later(record.id, cause))
+
+            with self._roster.listening(on_saved):
+                await asyncio.Event().wait()
+
+    async def _tell(self, session_id: str, cause: str) -> None:
+        standing = {notice.cause: notice for notice in self._standing(session_id)}
+        if cause not in standing:
+            return
+        self._told[session_id] = (self._told.get(session_id, set()) & standing.keys()) | {cause}
+        if await self._is_news(session_id, self._roster.records[session_id].status):
+            for receiver in self._receivers:
+                receiver(standing[cause])
+
+    async def _is_news(self, session_id: str, status: Status) -> bool:
+        if status.state is State.FAILED and status.at_usage_limit:
+            earlier, self._limit_met_at = self._limit_met_at, status.since
+            return status.since - earlier > _SAME_LIMIT_SECONDS
+        # A person at the terminal saw the reply, or opened the menu.
+        if status.unread or status.reason is Reason.DIALOG:
+            with suppress(UnavailableError):
+                return not await self._viewers.present(session_id, since=status.since)
+        return True
+
+    def _causes(self, session_id: str) -> set[str]:
+        return {notice.cause for notice in self._standing(session_id)}
+
+    def _standing(self, session_id: str) -> list[Notice]:
+        if (record := self._roster.records.get(session_id)) is None:
+            return []
+        return calls_for_a_person(
+            session_id, self._roster.sessions[session_id].title, record.status
+        )

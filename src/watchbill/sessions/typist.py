@@ -1,0 +1,145 @@
+"""Typing one prompt into a session, never blindly: in a dialog, Enter would approve.
+
+The order is: see the prompt's box, set a draft aside, see the box empty, paste, see the text, and
+only then press Enter. Each key is pressed only if nothing has happened since the last look.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from watchbill.claude import keys
+from watchbill.claude.input_box import InputBox, read_input_box
+from watchbill.model.errors import ConflictError
+from watchbill.model.session import State
+from watchbill.sessions.spool import ORDER_FILE
+from watchbill.sessions.watch import Watch
+from watchbill.system.keyboard import Keyboard, Screen
+
+_PAUSE = 0.03
+_FIND_SECONDS = 5.0
+_STEP_SECONDS = 20.0
+# How long after a tool's start its permission dialog may still be on the way.
+_DIALOG_LAG_SECONDS = 1.5
+
+_NO_BOX = "its input box is not on the screen. Close what is open in its terminal"
+_NOT_SHOWN = "its input box did not show the text as typed. Look at its terminal"
+
+
+class Typist:
+    def __init__(self, watch: Watch, keyboard: Keyboard) -> None:
+        self._watch = watch
+        self._keyboard = keyboard
+        self._stashed = False
+        self._typed: str | None = None
+
+    @property
+    def left_traces(self) -> bool:
+        return self._stashed or self._typed is not None
+
+    async def fill(self, text: str, images: Sequence[Path]) -> None:
+        _, box = await self._see(lambda box: True, _NO_BOX, _FIND_SECONDS)
+        if box.runs_shell:
+            raise self._refusal("its input box is in shell mode. Leave that in its terminal")
+        if not box.is_empty:
+            if box.has_stash:
+                raise self._refusal("it has both a draft and a stashed one, and one would be lost")
+            await self._press(keys.STASH, lambda box: not box.is_empty)
+            self._stashed = True
+        for count, image in enumerate(images):
+            await self._press(keys.paste(str(image)), _holding(count))
+            self._typed = ""
+        await self._press(keys.keys_for_text(text), _holding(len(images)))
+        self._typed = text
+
+    async def submit(self, text: str) -> None:
+        await self._press(keys.SUBMIT, lambda box: box.shows(text), steady=True)
+        self._typed = None
+
+    async def see_sent(self, text: str) -> bool:
+        """Wait a while for the box to let go of `text`, and for a draft to return to it."""
+        deadline = time.monotonic() + _FIND_SECONDS
+        while time.monotonic() < deadline:
+            _, box = await self._look()
+            if box is None or not (box.shows(text) or (self._stashed and box.is_empty)):
+                return True
+            await asyncio.sleep(_PAUSE)
+        self._typed = text
+        return False
+
+    async def undo(self) -> None:
+        """Take back a text that was never submitted, and bring back the draft."""
+        _, box = await self._see(lambda box: True, _NO_BOX, _FIND_SECONDS)
+        if (typed := self._typed) is not None and box.shows(typed):
+            await self._press(keys.ERASE * (len(box.text) + len(typed) + 2), lambda _: True)
+            _, box = await self._see(lambda box: box.is_empty, _NOT_SHOWN, _STEP_SECONDS)
+        if self._stashed and box.is_empty:
+            await self._press(keys.STASH, lambda box: box.is_empty)
+            await self._see(lambda box: not box.is_empty, _NOT_SHOWN, _FIND_SECONDS)
+        self._stashed, self._typed = False, None
+
+    async def _press(
+        self, pressed: bytes, ready: Callable[[InputBox], bool], *, steady: bool = False
+    ) -> None:
+        """With `steady`, the box must look the same twice: a long paste is drawn in stages."""
+        deadline, last = time.monotonic() + _STEP_SECONDS, None
+        while (left := deadline - time.monotonic()) > 0:
+            screen, box = await self._see(
+                lambda box: ready(box) and not box.runs_shell, _NOT_SHOWN, left
+            )
+            settled, last = not steady or box == last, box
+            if settled and self._is_calm():
+                order, size = self._watch.spool.folder / ORDER_FILE, self._watch.record.spool_offset
+                if await self._keyboard.press_if_still(pressed, screen, order, size):
+                    return
+            await asyncio.sleep(_PAUSE)
+        raise self._refusal("it was about to ask for permission at every try. Send it again")
+
+    async def _see(
+        self, wanted: Callable[[InputBox], bool], otherwise: str, seconds: float
+    ) -> tuple[Screen, InputBox]:
+        deadline = time.monotonic() + seconds
+        while True:
+            screen, box = await self._look()
+            self._catch_up()
+            if box and wanted(box):
+                return screen, box
+            if time.monotonic() > deadline:
+                raise self._refusal(otherwise if box else _NO_BOX)
+            await asyncio.sleep(_PAUSE)
+
+    async def _look(self) -> tuple[Screen, InputBox | None]:
+        screen = await self._keyboard.look()
+        return screen, read_input_box(screen.styled, screen.cursor)
+
+    def _catch_up(self) -> None:
+        if self._watch.record.running:
+            self._watch.poll()
+        record = self._watch.record
+        if not record.running:
+            raise self._refusal("it has ended")
+        if record.status.state is State.NEEDS_INPUT:
+            raise waiting_error(record.id, record.status.activity)
+
+    def _is_calm(self) -> bool:
+        return time.time() - max(self._watch.tool_starts.values(), default=0) > _DIALOG_LAG_SECONDS
+
+    def _refusal(self, why: str) -> ConflictError:
+        return ConflictError(f"Nothing was sent to session {self._watch.id}: {why}.")
+
+
+async def has_empty_box(keyboard: Keyboard) -> bool:
+    """Whether the prompt is in view with no draft, typed or stashed."""
+    screen = await keyboard.look()
+    box = read_input_box(screen.styled, screen.cursor)
+    return box is not None and box.is_empty and not box.has_stash
+
+
+def waiting_error(session_id: str, asked: str | None) -> ConflictError:
+    about = f" ({asked})" if asked else ""
+    return ConflictError(f"Nothing was sent: session {session_id} needs an answer first{about}.")
+
+
+def _holding(images: int) -> Callable[[InputBox], bool]:
+    return lambda box: box.images == images and box.shows("") if images else box.is_empty

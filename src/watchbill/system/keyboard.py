@@ -1,0 +1,66 @@
+"""Looking at a tmux pane, and typing into it only if it is still as it was seen."""
+
+import os
+import shlex
+from pathlib import Path
+
+from msgspec import Struct
+
+from watchbill.system.tmux import Tmux, target
+
+_CURSOR = "#{cursor_x} #{cursor_y}"
+_KEYS_IN_A_COMMAND = 500
+
+
+class Screen(Struct, frozen=True):
+    styled: str
+    """With the escape sequences for colours and styles."""
+    cursor: tuple[int, int]
+
+
+class Keyboard:
+    def __init__(self, tmux: Tmux, name: str) -> None:
+        self._tmux = tmux
+        self._pane = target(name)
+
+    async def look(self) -> Screen:
+        pane = ("-t", self._pane)
+        printed = await self._tmux.run(
+            "display-message", "-p", *pane, _CURSOR, ";", "capture-pane", "-p", "-e", *pane
+        )
+        cursor, _, styled = printed.partition("\n")
+        column, row = map(int, cursor.split())
+        return Screen(styled, (column, row))
+
+    async def press(self, keys: bytes) -> None:
+        await self._run(self._sending(keys))
+
+    async def press_if_still(self, keys: bytes, seen: Screen, log: Path, log_size: int) -> bool:
+        """Press `keys` unless the cursor has moved or `log` has grown, and say whether it did.
+
+        tmux makes both checks itself, since starting its client takes long enough for a program
+        to put something else on the screen.
+        """
+        same_size = f"test $(($(wc -c <{shlex.quote(str(log))}))) = {log_size}"
+        same_cursor = f"#{{==:{_CURSOR},{seen.cursor[0]} {seen.cursor[1]}}}"
+        printed = await self._run(
+            f"if-shell {_literal(same_size)} {{\n"
+            f"if-shell -F -t {self._pane} '{same_cursor}' {{\n"
+            f"{self._sending(keys)}\ndisplay-message -p pressed\n}}\n}}"
+        )
+        return "pressed" in printed
+
+    def _sending(self, keys: bytes) -> str:
+        """As hexadecimal, so that tmux reads nothing into them. Copy mode would take them."""
+        starts = range(0, len(keys), _KEYS_IN_A_COMMAND)
+        runs = (keys[start : start + _KEYS_IN_A_COMMAND].hex(" ") for start in starts)
+        sends = (f"send-keys -t {self._pane} -H {run}" for run in runs)
+        return "\n".join([f"copy-mode -q -t {self._pane}", *sends])
+
+    async def _run(self, script: str) -> str:
+        return await self._tmux.run("source-file", "-", stdin=f"{script}\n".encode())
+
+
+def _literal(text: str) -> str:
+    """Quoted for tmux's parser, and safe from the expansion of formats that follows."""
+    return '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(text.replace("#", "##"))) + '"'

@@ -1,0 +1,140 @@
+import "./request.css";
+import "@/components/field.css";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { request as call } from "@/api/client";
+import type { Schemas } from "@/api/types";
+import { Button } from "@/components/button";
+import { toastError } from "@/components/toast";
+import { Elapsed, StateIcon } from "@/session/state";
+import { type Item, settled } from "@/state/inbox";
+import { href, navigate } from "@/state/route";
+import { sessions } from "@/state/sessions";
+import { focusTerminal } from "@/terminal/view";
+import { Questions } from "./questions";
+import { Subject } from "./subject";
+
+type Request = Schemas["Request"];
+type Answer = Schemas["Allow"] | Schemas["Deny"] | Schemas["Choose"];
+
+/** One open request, and the ways to answer it. Key it by the request's id. */
+export function RequestCard({ item, named }: { item: Item; named?: boolean }) {
+  const { request, session_id: id, title } = item;
+  const card = useRef<HTMLElement>(null);
+  const sending = useRef(false);
+
+  async function answer(given: Answer) {
+    if (sending.current || !settled.value) return;
+    sending.current = true;
+    // This card is about to go, and would take the keyboard's place with it.
+    card.current?.closest<HTMLElement>("[data-requests]")?.focus({ preventScroll: true });
+    await call("POST", `/sessions/${id}/requests/${request.id}`, given).catch(toastError);
+    sending.current = false;
+  }
+
+  return (
+    <article class="request" ref={card} aria-label={`${title}: ${request.summary}`}>
+      <header>
+        <StateIcon of={{ state: "needs_input" }} />
+        {named && (
+          <a class="truncate" href={href("sessions", id)}>
+            {title}
+          </a>
+        )}
+        <span class="truncate">{heading(request)}</span>
+        <Elapsed since={new Date((request.opened_at ?? 0) * 1000).toISOString()} />
+      </header>
+      {request.kind === "question" && request.held ? (
+        <Questions
+          questions={request.questions ?? []}
+          onAnswer={(answers) => answer({ type: "choose", answers })}
+          onSkip={() => answer({ type: "deny" })}
+        />
+      ) : (
+        <>
+          {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so keys must reach it */}
+          <div class="request-body" tabIndex={0}>
+            {request.kind === "question" ? <p>{request.summary}</p> : <Subject request={request} />}
+          </div>
+          {request.held ? <Verdict request={request} answer={answer} /> : <ToTerminal id={id} />}
+        </>
+      )}
+    </article>
+  );
+}
+
+export function ToTerminal({ id }: { id: string }) {
+  if (sessions.value.get(id)?.value.outside) {
+    return (
+      <div class="request-actions">
+        <p>Answer in the terminal where you started this session.</p>
+      </div>
+    );
+  }
+  function go() {
+    focusTerminal(id);
+    navigate(href("sessions", id, "terminal"));
+  }
+  return (
+    <div class="request-actions">
+      <Button onClick={go}>Open the terminal</Button>
+      <p>Only the terminal can answer this.</p>
+    </div>
+  );
+}
+
+function Verdict({ request, answer }: { request: Request; answer: (given: Answer) => void }) {
+  const [explaining, setExplaining] = useState(false);
+  const input = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => void (explaining && input.current?.focus()), [explaining]);
+  const isPlan = request.kind === "plan";
+  const guarded = (given: Answer) => ({
+    "aria-disabled": !settled.value,
+    onClick: () => answer(given),
+  });
+
+  if (explaining) {
+    return (
+      <form
+        class="request-actions field"
+        onSubmit={(event) => {
+          event.preventDefault();
+          answer({ type: "deny", message: input.current?.value });
+        }}
+      >
+        <input
+          ref={input}
+          aria-label="What to do instead"
+          placeholder="What to do instead"
+          required
+        />
+        <Button type="submit" variant="primary">
+          Send
+        </Button>
+        <Button onClick={() => setExplaining(false)}>Cancel</Button>
+      </form>
+    );
+  }
+  const grants = request.grants ?? [];
+  return (
+    <div class="request-actions">
+      <Button variant="primary" {...guarded({ type: "allow" })}>
+        {isPlan ? "Approve" : "Allow once"}
+      </Button>
+      {grants.length > 0 && (
+        <Button {...guarded({ type: "allow", for_session: true })}>
+          {isPlan ? "Approve, allow edits" : "Allow for session"}
+        </Button>
+      )}
+      <Button {...guarded({ type: "deny" })}>Deny</Button>
+      <Button onClick={() => setExplaining(true)}>
+        {isPlan ? "Ask for changes…" : "Deny and say why…"}
+      </Button>
+      {grants.length > 0 && !isPlan && <p>For the session: {grants.join(", ")}</p>}
+    </div>
+  );
+}
+
+function heading({ kind, tool, agent }: Request) {
+  const what = kind === "permission" ? tool : kind === "plan" ? "Plan" : "Question";
+  return agent ? `${what}, from a subagent` : what;
+}
