@@ -1,4 +1,4 @@
-"""Conversations rebuilt from exports, and read straight from transcripts to compare them with.
+"""Sessions to export, and conversations rebuilt from exports to compare with their transcripts.
 
 A story is a list of prompts, replies, calls and results. Totals are input, output, cache write
 and cache read tokens.
@@ -6,7 +6,14 @@ and cache read tokens.
 
 import json
 
-from watchbill.transcript import own_words
+from tests.support.transcripts import SESSION, call, chain, jsonl, prompt, record, reply, result
+from watchbill.app.exporting import Format, export_session
+from watchbill.transcript import Session, own_words
+
+PIXEL = (
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAA"
+    "DUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
 
 
 def words(content):
@@ -23,10 +30,10 @@ def transcript_story(tree):
         if response and not unit.start.is_synthetic:
             said = "".join(words(line.data["message"].get("content")) for line in response.lines)
             story += [("reply", said)] if said else []
-            story += [("call", call.use.name, call.use.input) for call in response.calls]
-            for call in (call for call in response.calls if call.result):
-                blocks = call.result.data["message"]["content"]
-                block = next(each for each in blocks if each.get("tool_use_id") == call.use.id)
+            story += [("call", each.use.name, each.use.input) for each in response.calls]
+            for answered in (each for each in response.calls if each.result):
+                blocks = answered.result.data["message"]["content"]
+                block = next(b for b in blocks if b.get("tool_use_id") == answered.use.id)
                 story.append(("result", words(block.get("content")), bool(block.get("is_error"))))
         for line in response.between if response else [unit.start]:
             if (typed := own_words(line)) is not None:
@@ -101,11 +108,11 @@ def atif_story(trajectory):
             story.append(("prompt", said))
         elif step["source"] == "agent":
             story += [("reply", said)] if said else []
-            for call in step.get("tool_calls", []):
-                story.append(("call", call["function_name"], call["arguments"]))
-            for result in step.get("observation", {}).get("results", []):
-                if "content" in result:
-                    story.append(("result", words(result["content"]), result["extra"]["is_error"]))
+            for made in step.get("tool_calls", []):
+                story.append(("call", made["function_name"], made["arguments"]))
+            for seen in step.get("observation", {}).get("results", []):
+                if "content" in seen:
+                    story.append(("result", words(seen["content"]), seen["extra"]["is_error"]))
     return story
 
 
@@ -125,3 +132,60 @@ def atif_totals(trajectory):
 
 def _sum(rows):
     return [sum(column) for column in zip([0, 0, 0, 0], *rows, strict=True)]
+
+
+def exported(format, *records, files=None, **options):
+    """Every file of the export of a session made of `records` and further `files`."""
+    files = {f"{SESSION}.jsonl": jsonl(*records)} | (files or {})
+    session = Session(f"{SESSION}.jsonl", files)
+    return export_session(session, Format(format), **options).files
+
+
+def document(format, *records, **options):
+    return next(iter(exported(format, *records, **options).values()))
+
+
+def busy_session(words="tidy up"):
+    """Records and files of a session with one of most things. `words` is in every text."""
+    image = {
+        "type": "image",
+        "source": {"type": "base64", "media_type": "image/png", "data": PIXEL},
+    }
+    thought = {"type": "thinking", "thinking": f"Thought {words}", "signature": "c2ln"}
+    change = {
+        "file_path": "/srv/shop/a.py",
+        "old_string": "x = 1",
+        "new_string": f"return '{words}'",
+    }
+    stub = "<persisted-output>\nSaved to: /gone/tool-results/big.txt\n</persisted-output>"
+    queued = {"type": "queued_command", "prompt": f"Queued {words}"}
+    main = chain(
+        prompt("p1", content=[{"type": "text", "text": f"Please {words}"}, image]),
+        reply("r1", content=[thought, {"type": "text", "text": f"I will {words}"}], id="m1"),
+        call("c1", None, "t1", input={"command": f"echo {words}", words: words}, id="m1", output=9),
+        result("o1", None, "t1", f"Printed {words}", is_error=True),
+        call("c2", None, "t2", "Edit", change),
+        result("o2", None, "t2"),
+        record("attachment", "q", attachment=queued),
+        call("c3", None, "t3", "Agent", {"prompt": f"Outer {words}", "description": words}),
+        result("o3", None, "t3", [{"type": "text", "text": f"Answer {words}"}]),
+        reply("r2", content=f"```python\ndef done(): return 1\n```\n\nDone {words}"),
+    )
+    side = {"isSidechain": True}
+    outer = chain(
+        prompt("a1", content=f"Outer {words}", **side),
+        call("a2", None, "t4", "Agent", {"prompt": f"Inner {words}"}, **side),
+        result("a3", None, "t4", **side),
+    )
+    inner = chain(
+        prompt("b1", content=f"Inner {words}", **side),
+        call("b2", None, "t5", **side),
+        result("b3", None, "t5", stub, **side),
+    )
+    meta = {"toolUseId": "t3", "agentType": "Explore", "description": words}
+    return [*main, {"type": "custom-title", "customTitle": f"Title {words}"}], {
+        f"{SESSION}/subagents/agent-outer.jsonl": jsonl(*outer),
+        f"{SESSION}/subagents/agent-outer.meta.json": json.dumps(meta).encode(),
+        f"{SESSION}/subagents/agent-inner.jsonl": jsonl(*inner),
+        f"{SESSION}/tool-results/big.txt": f"Stored {words}".encode(),
+    }

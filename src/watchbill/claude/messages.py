@@ -12,7 +12,8 @@ from watchbill.transcript.speech import user_blocks
 AGENT_NAME = "claude-code"
 
 # The API refuses a call that has no result.
-_UNANSWERED = {"type": "tool_result", "content": "No result was recorded.", "is_error": True}
+_UNANSWERED = {"content": "No result was recorded.", "is_error": True}
+_NEEDED = {"text": "text", "tool_use": "id", "tool_result": "tool_use_id"}
 
 
 def to_messages(session: Session, branch: str | None = None) -> list[Payload]:
@@ -20,12 +21,17 @@ def to_messages(session: Session, branch: str | None = None) -> list[Payload]:
     messages: list[Payload] = []
     for unit in _units(session, branch):
         for role, block in _blocks(unit):
-            if block.get("type") == "text" and not str(block.get("text") or "").strip():
+            if _is_refused(block):
                 continue
             if not messages or messages[-1]["role"] != role:
                 messages.append({"role": role, "content": []})
             messages[-1]["content"].append(block)
     return messages
+
+
+def _is_refused(block: Payload) -> bool:
+    needed = _NEEDED.get(str(block["type"]))
+    return needed is not None and not str(block.get(needed) or "").strip()
 
 
 def _units(session: Session, branch: str | None) -> list[Unit]:
@@ -58,7 +64,7 @@ def _blocks(unit: Unit) -> Iterator[tuple[str, Payload]]:
 def _result(call: Call) -> Payload:
     blocks = sections(section(call.result.data, "message"), "content") if call.result else []
     found = (block for block in blocks if block.get("tool_use_id") == call.use.id)
-    return next(found, _UNANSWERED | {"tool_use_id": call.use.id})
+    return next(found, _UNANSWERED) | {"type": "tool_result", "tool_use_id": call.use.id}
 
 
 def _as_blocks(content: Any) -> list[Payload]:

@@ -6,7 +6,7 @@ from html import escape
 from pathlib import PurePosixPath
 
 from watchbill.export import display
-from watchbill.export.prose import placed_events
+from watchbill.export.prose import definition_places, placed_events
 from watchbill.model.conversation import (
     Conversation,
     Media,
@@ -114,6 +114,8 @@ def _prose(text: str) -> str:
 
 def _active_markup(source: bytes, events: list[tuple[object, int]]) -> Iterator[int]:
     """Where a backslash is needed."""
+    # A definition would reach into every other message of the document.
+    yield from definition_places(source.decode())
     for event, start in events:
         match event:
             case {"InlineHtml": _} | {"Start": "HtmlBlock"}:

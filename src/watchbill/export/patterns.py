@@ -25,6 +25,7 @@ _ISSUED_TOKENS = (
     r"(?<![_-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",  # JSON web tokens
 )
 TOKEN = re.compile(rf"{_START}(?P<value>{'|'.join(_ISSUED_TOKENS)})", re.ASCII)
+MAY_HOLD_TOKEN = re.compile(r"[\w./-]{15}", re.ASCII)
 
 PRIVATE_KEY = re.compile(
     r"(?P<head>-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----)"
@@ -43,6 +44,8 @@ _SECRET_WORDS = (
 SECRET_NAME = re.compile(rf"(?:{_SECRET_WORDS})$", re.IGNORECASE)
 _BARE = r"""[^\s"'`\\,;&<>(){}\[\]]"""
 _GIVEN = r"""(?:\\*["'`])?[ \t]{0,20}(?::=|=>|[=:])[ \t]{0,20}"""
+
+MAY_HOLD_LABEL = re.compile("pass|pwd|secret|token|credential|key|auth|bearer|curl|://")
 
 # Each of these knows a secret by what stands beside it.
 QUOTED_SETTING = re.compile(
@@ -69,6 +72,7 @@ CREDENTIALS = (
     ),
 )
 
+WORD_WITH_AT = re.compile(r"(?<!\S)[^\s@]*+@\S+")
 EMAIL = re.compile(
     rf"(?:{_AFTER_ESCAPE}|(?<!\w)(?!(?<=\\)[nrt])(?!(?<=[\[;])\d{{1,2}}m))(?!git@)"
     r"(?P<value>\w[\w.%+-]{0,63}@(?!\dx\.)(?:[\w-]{1,63}\.){1,8}[A-Za-z]{2,24})(?!\w)"

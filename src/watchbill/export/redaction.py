@@ -8,7 +8,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from watchbill.export import patterns
@@ -43,7 +43,8 @@ class _Redactor:
         self._homes = {home.rstrip("/")} - {""}
         self._homes_met: set[str] = set()
         self._known: list[tuple[str, str]] = []
-        self._home_spellings: list[tuple[str, re.Pattern[str], str]] = []
+        self._home_spellings: list[tuple[str, str, re.Pattern[str], str]] = []
+        self._by_pattern: dict[str, str] = {}
 
     @property
     def masked(self) -> Masked:
@@ -58,8 +59,8 @@ class _Redactor:
             # Folders named after a path have a dash for each character but letters and digits.
             dashed = re.sub("[^A-Za-z0-9]", "-", home)
             self._home_spellings += [
-                (home, re.compile(rf"{start}{re.escape(home)}(?![\w-])"), "~"),
-                (home, re.compile(rf"{start}{dashed}(?![A-Za-z0-9])"), "-home"),
+                (home, home, re.compile(rf"{start}{re.escape(home)}(?![\w-])"), "~"),
+                (home, dashed, re.compile(rf"{start}{dashed}(?![A-Za-z0-9])"), "-home"),
             ]
 
     def name(self, name: str) -> str:
@@ -98,28 +99,43 @@ class _Redactor:
             return [self._value(member) for member in value]
         if not isinstance(value, str):
             return value
-        if len(value) >= 4 and patterns.SECRET_NAME.search(name) and "\n" not in value:
+        if len(value) >= 4 and _names_a_secret(name) and "\n" not in value:
             return self._secret(value)
         return value if _ENCODED_MEDIA.fullmatch(value) else self.text(value)
 
     def text(self, text: str) -> str:
-        if len(text) < 5:
-            return text
-        text = patterns.PRIVATE_KEY.sub(self._private_key, text)
-        for pattern in (patterns.TOKEN, *patterns.CREDENTIALS, patterns.QUOTED_SETTING):
-            text = _replace(pattern, self._secret, text)
-        text = patterns.BARE_SETTING.sub(self._bare_setting, text)
-        text = _replace(patterns.IN_PASSING, self._unless_a_word, text)
+        if text not in self._by_pattern:
+            self._by_pattern[text] = self._mask_by_pattern(text)
+        text = self._by_pattern[text]
         for value, mask in self._known:
             text = text.replace(value, mask)
         if "@" in text:
-            text = _replace(patterns.EMAIL, partial(_numbered, self._emails, "email"), text)
-        self._homes.update(patterns.HOME.findall(text))
-        for home, pattern, mask in self._home_spellings:
-            text, count = pattern.subn(mask, text)
-            if count:
+            text = patterns.WORD_WITH_AT.sub(self._addresses, text)
+        for home, spelling, pattern, mask in self._home_spellings:
+            if spelling in text and (masked := pattern.sub(mask, text)) != text:
                 self._homes_met.add(home)
+                text = masked
         return text
+
+    def _mask_by_pattern(self, text: str) -> str:
+        text = patterns.PRIVATE_KEY.sub(self._private_key, text)
+        return "\n".join(map(self._line, text.split("\n")))
+
+    def _line(self, line: str) -> str:
+        """The patterns are slow, so a quick look comes before each."""
+        if "home" in line or "Users" in line:
+            self._homes.update(patterns.HOME.findall(line))
+        if patterns.MAY_HOLD_TOKEN.search(line):
+            line = _replace(patterns.TOKEN, self._secret, line)
+        if patterns.MAY_HOLD_LABEL.search(line.lower()):
+            for pattern in (*patterns.CREDENTIALS, patterns.QUOTED_SETTING):
+                line = _replace(pattern, self._secret, line)
+            line = patterns.BARE_SETTING.sub(self._bare_setting, line)
+            line = _replace(patterns.IN_PASSING, self._unless_a_word, line)
+        return line
+
+    def _addresses(self, word: re.Match[str]) -> str:
+        return _replace(patterns.EMAIL, partial(_numbered, self._emails, "email"), word[0])
 
     def _secret(self, value: str) -> str:
         if _PLACEHOLDER.match(value) and not _is_path_like_key(value):
@@ -156,13 +172,18 @@ class _Redactor:
 
 
 def _replace(pattern: re.Pattern[str], mask: Callable[[str], str], text: str) -> str:
-    """Replace each match's `value` group, which ends the match or comes just before its end."""
+    """Replace the `value` group of each match."""
 
     def replacement(found: re.Match[str]) -> str:
         start, end = found.span("value")
         return text[found.start() : start] + mask(found["value"]) + text[end : found.end()]
 
     return pattern.sub(replacement, text)
+
+
+@lru_cache(maxsize=1024)
+def _names_a_secret(name: str) -> bool:
+    return bool(patterns.SECRET_NAME.search(name))
 
 
 def _numbered(masks: dict[str, str], kind: str, value: str) -> str:

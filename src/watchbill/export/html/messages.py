@@ -1,6 +1,7 @@
 """Messages, tool calls and subagents as HTML."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from watchbill.export import display
 from watchbill.export.html.code import code_block, diff, escape, listing
@@ -22,27 +23,29 @@ _LONGEST_NOTE = 240
 _SPOKEN = {MessageKind.PROMPT, MessageKind.TASK, MessageKind.COMMAND, MessageKind.REPLY}
 
 
-def thread(messages: list[Message], anchor: str = "") -> Iterator[str]:
-    """Given an `anchor`, each message's id is that and its place in the list."""
+def thread(messages: list[Message], folder: str, anchor: str = "") -> Iterator[str]:
+    """Paths are shown from `folder`. Given an `anchor`, ids are that and a place in the list."""
     previous = None
-    for place, message in enumerate(messages):
-        if message.kind not in _SPOKEN:
-            yield _aside(message)
+    for kind, run in groupby(enumerate(messages), key=lambda placed: placed[1].kind):
+        if kind not in _SPOKEN:
+            yield _asides([message for _, message in run])
             continue
-        continues = message.kind is previous is MessageKind.REPLY and not message.alternatives
-        previous = message.kind
-        body = "".join(_part(part, message.kind) for part in message.parts)
-        identifier = f' id="{anchor}{place}"' if anchor else ""
-        heading = "" if continues else _heading(message)
-        yield f'<article class="{message.kind}"{identifier}>{heading}{body}</article>\n'
+        for place, message in run:
+            continues = kind is previous is MessageKind.REPLY and not message.alternatives
+            previous = kind
+            heading = "" if continues else _heading(message)
+            body = "".join(
+                _tool(part, folder) if isinstance(part, ToolUse) else _part(part, kind)
+                for part in message.parts
+            )
+            identifier = f' id="{anchor}{place}"' if anchor else ""
+            yield f'<article class="{kind}"{identifier}>{heading}{body}</article>\n'
 
 
-def subagent(agent: Subagent) -> str:
-    return _folded(
-        "agent",
-        _summary("Subagent", display.agent_title(agent), counted(len(agent.messages), "message")),
-        "".join(thread(agent.messages)),
-    )
+def subagent(agent: Subagent, folder: str) -> str:
+    size = counted(len(agent.messages), "message")
+    summary = _summary("Subagent", display.agent_title(agent), size)
+    return _folded("agent", summary, "".join(thread(agent.messages, folder)))
 
 
 def _heading(message: Message) -> str:
@@ -52,6 +55,13 @@ def _heading(message: Message) -> str:
         f'<time title="{display.moment(message.at)}">{display.moment(message.at, "%H:%M")}</time>'
         "</header>"
     )
+
+
+def _asides(messages: list[Message]) -> str:
+    body = "".join(map(_aside, messages))
+    if len(messages) == 1 or messages[0].kind is not MessageKind.CONTEXT:
+        return body
+    return _folded("aside", _summary("Context", counted(len(messages), "item")), body)
 
 
 def _aside(message: Message) -> str:
@@ -68,7 +78,7 @@ def _aside(message: Message) -> str:
 def _part(part: Part, kind: MessageKind) -> str:
     match part:
         case ToolUse():
-            return _tool(part)
+            return _tool(part, "")
         case Media():
             return _media(part)
         case Thinking(text):
@@ -87,7 +97,7 @@ def _media(media: Media) -> str:
     return f'<p class="note">{escape(display.media_note(media))}</p>'
 
 
-def _tool(tool: ToolUse) -> str:
+def _tool(tool: ToolUse, folder: str) -> str:
     failed = bool(tool.result and tool.result.is_error)
     body = _input(tool) + _result(tool)
     outcome = "failed" if failed else "" if tool.result else "no result"
@@ -96,9 +106,12 @@ def _tool(tool: ToolUse) -> str:
         added, removed = (display.lines_changed(tool.edit, sign) for sign in "+-")
         outcome = f"<ins>+{added}</ins> <del>−{removed}</del>"
         is_open = sum(len(hunk.lines) for hunk in tool.edit.hunks) <= _LONGEST_OPEN_DIFF
-    summary = _summary(tool.name, tool.subject, outcome)
+    subject = tool.subject or _opening(", ".join(display.arguments(tool).values()))
+    if folder and subject == tool.path:
+        subject = subject.removeprefix(f"{folder}/")
+    summary = _summary(tool.name, subject, outcome)
     call = _folded("tool failed" if failed else "tool", summary, body, is_open=is_open)
-    return call + "".join(map(subagent, tool.subagents))
+    return call + "".join(subagent(agent, folder) for agent in tool.subagents)
 
 
 def _input(tool: ToolUse) -> str:

@@ -19,7 +19,7 @@ def to_html(conversation: Conversation) -> str:
         for name, value in display.facts(conversation).items()
     )
     warnings = "".join(f'<p class="warning">{escape(text)}</p>' for text in conversation.warnings)
-    messages = "".join(thread(conversation.messages, _ANCHOR))
+    messages = "".join(thread(conversation.messages, conversation.directory or "", _ANCHOR))
     return f"""<!doctype html>
 <html lang="en">
 <head>
@@ -53,5 +53,7 @@ def _outline(conversation: Conversation) -> str:
 
 
 def _other_agents(conversation: Conversation) -> str:
-    agents = "".join(map(subagent, conversation.subagents))
+    agents = "".join(
+        subagent(each, conversation.directory or "") for each in conversation.subagents
+    )
     return agents and f"<section><h2>Other subagents</h2>{agents}</section>"

@@ -66,7 +66,7 @@ def _tags(kind: str, details: Any) -> tuple[str, str]:
         case "Link" | "Image":
             url, prefix = details["dest_url"], "Image: " if kind == "Image" else ""
             if not is_web_address(url):
-                return prefix, f" ({escape(url[:200])})" if url else ""
+                return f'<span class="target" title="{html.escape(url[:200])}">{prefix}', "</span>"
             return f'<a href="{html.escape(url)}" rel="noreferrer nofollow">{prefix}', "</a>"
         case "List":
             return ("<ul>", "</ul>") if details is None else (f'<ol start="{details:d}">', "</ol>")
