@@ -17,7 +17,7 @@ from watchbill.transcript import Transcript
 
 CORPUS = Path(__file__).parent.parent.parent / "shared/corpus/real"
 ROUNDS = 15
-CHAIN_ROUNDS = 3
+CHAIN_ROUNDS = 5
 
 
 def fastest(works: list[Callable[[], object]], rounds: int) -> list[float]:

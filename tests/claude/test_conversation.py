@@ -123,6 +123,11 @@ def test_both_pieces_of_a_broken_chain_are_shown_with_a_warning():
     assert warning.endswith(": 1.")
 
 
+def test_a_message_that_cannot_be_shown_is_warned_of():
+    (warning,) = view(prompt("a"), reply("b", "a") | {"type": "oracle"}).warnings
+    assert warning.startswith("Messages of an unknown type or shape")
+
+
 def test_edits_become_diffs():
     change = {"file_path": "/f", "old_string": "a\nb", "new_string": "a\nc"}
     assert only_use("Edit", change).edit == FileEdit("/f", [Hunk([" a", "-b", "+c"])])

@@ -27,6 +27,11 @@ def test_members_of_the_wrong_shape_are_named_and_the_rest_are_read():
     assert (len(line.blocks), line.message.usage.output_tokens, line.data) == (3, 5, written)
 
 
+@pytest.mark.parametrize("count", [1200.0, "1200"])
+def test_a_count_that_another_tool_respelled_is_still_a_count(count):
+    assert read(reply("a", output=count)).message.usage.output_tokens == 1200
+
+
 @pytest.mark.parametrize(
     ("timestamp", "time"),
     [

@@ -121,6 +121,8 @@ def test_stored_results_come_only_from_the_sessions_own_folder(tmp_path):
     [
         (b"# Notes\n", "not a Claude Code transcript"),
         (b'{"level":"info","type":"log"}\n', "not a Claude Code transcript"),
+        (b'example = {"type": "user"}\n', "not a Claude Code transcript"),
+        (json.dumps([prompt("a")], indent=2).encode(), "one JSON record on each line"),
         (bytes(range(256)), "not a Claude Code transcript"),
         (jsonl(prompt("a")).decode().encode("utf-16"), "UTF-16"),
     ],

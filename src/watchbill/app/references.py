@@ -1,30 +1,38 @@
-"""From what a person types to the conversation that they mean."""
+"""From what a person types to the conversation that they mean.
+
+The places to look are tried from the cheapest on, and each is imported only when its turn comes.
+"""
 
 import os
+import re
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
-from watchbill.claude.environment import config_directory
 from watchbill.model.errors import InvalidInputError, NotFoundError
+from watchbill.system.home import Home
 from watchbill.transcript import Session, Transcript, find_sessions
 
+_WHOLE_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _MOST_NAMED = 5
 
 
 def resolve(reference: str, environment: Mapping[str, str] = os.environ) -> Session:
-    """`reference` is a path, a conversation's id, the start of one, or its title."""
+    """`reference` is a path, or the id, start of an id or title of a conversation or a session."""
     if not reference.strip():
         raise InvalidInputError("Name a transcript's path, a conversation's id or its title.")
     path = Path(os.path.expanduser(reference))
-    if os.path.isfile(path) or reference.endswith(".jsonl"):
+    if os.path.isfile(path):
         return Session.open(path)
-    paths = find_sessions(config_directory(environment) / "projects")
-    by_id = [found for found in paths if found.stem == reference]
-    by_id = by_id or [found for found in paths if found.stem.startswith(reference.lower())]
-    if matches := by_id or [found for found in paths if _has_title(found, reference)]:
-        return Session.open(_only(matches, reference))
-    if os.path.exists(path):
+    home = Home.locate(environment)
+    paths = _transcripts(home, environment)
+    session = _by_id(paths, reference)
+    if not session and not _WHOLE_ID.fullmatch(reference):
+        reference = _conversation_of_session(home, reference) or reference
+        session = _by_id(paths, reference)
+    if session := session or _from_history(home, reference) or _by_title(paths, reference):
+        return session
+    if os.path.exists(path) or reference.endswith(".jsonl"):
         return Session.open(path)
     raise NotFoundError(
         f"No transcript has the path, id or title {reference!r}. "
@@ -32,18 +40,64 @@ def resolve(reference: str, environment: Mapping[str, str] = os.environ) -> Sess
     )
 
 
-def _has_title(path: Path, title: str) -> bool:
-    with suppress(OSError):
-        return (Transcript.read(path).title or "").casefold() == title.casefold()
-    return False
+def _transcripts(home: Home, environment: Mapping[str, str]) -> list[Path]:
+    from watchbill.claude.environment import config_directory
+    from watchbill.sessions.config_folders import known_config_folders
+
+    folders = dict.fromkeys([config_directory(environment), *known_config_folders(home)])
+    return [path for folder in folders for path in find_sessions(folder / "projects")]
 
 
-def _only(matches: list[Path], reference: str) -> Path:
-    ids = sorted({match.stem for match in matches})
+def _by_id(paths: list[Path], reference: str) -> Session | None:
+    matches = [path for path in paths if path.stem == reference]
+    matches = matches or [path for path in paths if path.stem.startswith(reference.lower())]
+    return _open_only(matches, reference)
+
+
+def _conversation_of_session(home: Home, reference: str) -> str | None:
+    from watchbill.sessions.record import Surroundings, present
+    from watchbill.sessions.store import Store
+
+    with closing(Store(home)) as store:
+        sessions = [present(record, Surroundings()) for record in store.records()]
+    folded = reference.casefold()
+    matches = [each for each in sessions if each.title.casefold() == folded]
+    matches = matches or [each for each in sessions if each.id.startswith(folded)]
+    _refuse_several([each.id for each in matches], reference)
+    return matches[0].conversation_id if matches else None
+
+
+def _from_history(home: Home, reference: str) -> Session | None:
+    from watchbill.history.catalog import find_conversation
+    from watchbill.history.recall import open_conversation
+
+    with suppress(NotFoundError):
+        is_id = _WHOLE_ID.fullmatch(reference)
+        return open_conversation(
+            home, reference if is_id else find_conversation(home, reference).id
+        )
+    return None
+
+
+def _by_title(paths: list[Path], title: str) -> Session | None:
+    """For what is not indexed yet. It reads every transcript."""
+    matches = []
+    for path in () if _WHOLE_ID.fullmatch(title) or title.endswith(".jsonl") else paths:
+        with suppress(OSError):
+            if (Transcript.read(path).title or "").casefold() == title.casefold():
+                matches.append(path)
+    return _open_only(matches, title)
+
+
+def _open_only(matches: list[Path], reference: str) -> Session | None:
+    _refuse_several(sorted({match.stem for match in matches}), reference)
+    # A session that moved to another folder leaves its earlier copy behind.
+    return Session.open(max(matches, key=os.path.getmtime)) if matches else None
+
+
+def _refuse_several(ids: list[str], reference: str) -> None:
     if len(ids) > 1:
         named = ", ".join(ids[:_MOST_NAMED]) + (", …" if len(ids) > _MOST_NAMED else "")
         raise InvalidInputError(
-            f"{reference!r} fits {len(ids)} conversations: {named}. Give an id."
+            f"{reference!r} matches {len(ids)} conversations ({named}). Use an id."
         )
-    # A session that moved to another folder leaves its earlier copy behind.
-    return max(matches, key=lambda match: match.stat().st_mtime)

@@ -8,11 +8,13 @@ import msgspec
 from watchbill.claude.payload import Payload, number, one_line, sections, text
 from watchbill.model.conversation import FileEdit, Hunk, Media, Text, ToolResult, ToolUse
 from watchbill.transcript import Block, Line, Session
+from watchbill.transcript.facts import EDITING_TOOLS
 from watchbill.transcript.shapes import MediaSource, as_blocks
 
-_SUBJECT_KEYS = ("command", "pattern", "file_path", "notebook_path", "url", "query")
-_MORE_SUBJECT_KEYS = ("description", "subject", "skill", "path", "summary", "name")
-_EDITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+_SUBJECT_KEYS = (
+    *("command", "pattern", "file_path", "notebook_path", "url", "query"),
+    *("description", "subject", "skill", "path", "summary", "name"),
+)
 # Comparing lines takes time that grows with the product of the two counts.
 _MOST_COMPARISONS = 1_000_000
 
@@ -20,7 +22,7 @@ _MOST_COMPARISONS = 1_000_000
 def tool_use(use: Block, result: ToolResult | None, result_line: Line | None) -> ToolUse:
     name, given = use.name or "Tool", use.input or {}
     path = text(given, "file_path") or text(given, "notebook_path")
-    subjects = (text(given, key) for key in (*_SUBJECT_KEYS, *_MORE_SUBJECT_KEYS))
+    subjects = (text(given, key) for key in _SUBJECT_KEYS)
     questions = (text(question, "question") for question in sections(given, "questions"))
     subject = next(filter(None, subjects), None) or next(filter(None, questions), "")
     return ToolUse(
@@ -30,7 +32,7 @@ def tool_use(use: Block, result: ToolResult | None, result_line: Line | None) ->
         subject=one_line(subject),
         path=path,
         command=text(given, "command") if name in ("Bash", "PowerShell") else None,
-        edit=_edit(path, given, result_line) if path and name in _EDITING_TOOLS else None,
+        edit=_edit(path, given, result_line) if path and name in EDITING_TOOLS else None,
         markdown=_prose(name, given),
         result=result,
     )

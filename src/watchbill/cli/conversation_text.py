@@ -38,6 +38,7 @@ _COLOURS = {
     MessageKind.COMPACTION: "magenta",
 }
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_RECORDED_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _HANGING = re.compile(r"\s*([-*] |\d+\. )?")
 
 
@@ -173,7 +174,7 @@ class _Layout:
 
 
 def _rows(text: str, margin: str, *, dim: bool = False) -> list[_Row]:
-    text = text.replace("\r\n", "\n").strip("\n")
+    text = _RECORDED_COLOURS.sub("", text).replace("\r\n", "\n").strip("\n")
     return [_Row(line, margin, dim=dim) for line in text.split("\n")] if text else []
 
 

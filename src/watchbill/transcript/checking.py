@@ -68,6 +68,10 @@ def warnings_about(session: Session) -> list[str]:
             tree.unit(line) is not tree.units[0] for line in tree.dangling
         )
         + len(tree.cycles),
+        "Messages of an unknown type or shape, which may not be shown in full": sum(
+            bool(line.uuid and (line.problem or (line.message and line.type not in KNOWN_TYPES)))
+            for line in session.main.lines
+        ),
     }
     return [f"{warning}: {count}." for warning, count in counts.items() if count]
 

@@ -41,7 +41,7 @@ def salvage(value: object, shape: type[Shape], misfits: list[str] | None = None)
 
 def _fit(value: object, wanted: Any, path: str, misfits: list[str]) -> Any:
     with suppress(msgspec.ValidationError):
-        return msgspec.convert(value, wanted)
+        return msgspec.convert(value, wanted, strict=False)
     options = get_args(wanted) if get_origin(wanted) in (Union, UnionType) else (wanted,)
     for option in options:
         if isinstance(value, dict) and _is_struct(option):

@@ -14,8 +14,9 @@ from watchbill.transcript.scanning import scan
 from watchbill.transcript.session import Session
 from watchbill.transcript.speech import is_interrupt, own_words
 
+EDITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+
 _TAIL_BYTES = 64 * 1024
-_WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 
 
 class PastSession(Struct, frozen=True):
@@ -75,7 +76,7 @@ def written_files(session: Session) -> list[str]:
         call.use.input or {}
         for response in responses
         for call in response.calls
-        if call.use.name in _WRITING_TOOLS and call.result_block and not call.result_block.is_error
+        if call.use.name in EDITING_TOOLS and call.result_block and not call.result_block.is_error
     )
     paths = (given.get("file_path") or given.get("notebook_path") for given in inputs)
     return list(dict.fromkeys(path for path in paths if isinstance(path, str)))

@@ -8,7 +8,7 @@ from watchbill.transcript.units import Call, Response, Unit, Unplaced
 class Responses:
     def __init__(self, lines: dict[str | None, Line]) -> None:
         """`lines` has the first line for each uuid, in file order."""
-        self.units: dict[str | None, Unit] = {}
+        self.units: dict[Line, Unit] = {}
         self.orphans: list[Line] = []
         self.unplaced: list[Unplaced] = []
         self._lines = lines
@@ -42,7 +42,7 @@ class Responses:
         else:
             response = Response(message_id, line.request_id, [line])
             unit = self._by_message[message_id] = Unit(line, response)
-        self._latest = self.units[line.uuid] = unit
+        self._latest = self.units[line] = unit
         for use in line.tool_uses:
             call = Call(use, line)
             response.calls.append(call)
@@ -62,15 +62,14 @@ class Responses:
         while above and above.type != "assistant" and above not in passed:
             passed[above] = None
             above = self._lines.get(above.parent_uuid)
-        if not above or self.units.get(above.uuid) is not unit:
+        if not above or self.units.get(above) is not unit:
             return unit is self._latest
         others = [other for other in reversed(passed) if not other.tool_results]
         if not line.request_id and any(_opens_turn(other) for other in others):
             return False
-        for other in others:
-            if other.uuid not in self.units:
-                self.units[other.uuid] = unit
-                response.between += (other,)
+        between = [other for other in others if other not in self.units]
+        self.units |= dict.fromkeys(between, unit)
+        response.between += tuple(between)
         return True
 
     def _add_results(self, line: Line, results: list[Block]) -> bool:
@@ -84,7 +83,7 @@ class Responses:
                 owner = owner or found[1]
         if owner is None or owner.response is None:
             return False
-        self.units[line.uuid] = owner
+        self.units[line] = owner
         placed = 0
         for block in results:
             call, unit = self._calls.get(block.tool_use_id, (None, None))

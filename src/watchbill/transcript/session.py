@@ -48,10 +48,10 @@ class Session:
         name = self.path or self.name
         if main.damage and main.damage[0].raw.startswith((codecs.BOM_LE, codecs.BOM_BE)):
             raise InvalidInputError(f"{name} is in UTF-16, but a transcript is UTF-8. Convert it.")
-        if (main.lines or main.damage) and not any(line.type in KNOWN_TYPES for line in main.lines):
+        if (main.lines or main.damage) and not _has_records(main):
             raise InvalidInputError(
-                f"{name} is not a Claude Code transcript: none of its lines is a transcript's "
-                "record. Transcripts are the .jsonl files under ~/.claude/projects."
+                f"{name} is not a Claude Code transcript, which has one JSON record on each line. "
+                "Transcripts are the .jsonl files under ~/.claude/projects."
             )
         return main
 
@@ -90,3 +90,10 @@ class Session:
         except OSError as error:
             place = error.filename or name
             raise UnavailableError(f"Cannot read {place}: {error.strerror or error}.") from error
+
+
+def _has_records(transcript: Transcript) -> bool:
+    """A scrap of JSON that was recovered from amid other text proves nothing."""
+    damaged = {damage.number for damage in transcript.damage}
+    known = (line for line in transcript.lines if line.type in KNOWN_TYPES)
+    return any(line.uuid or line.session_id or line.number not in damaged for line in known)

@@ -29,8 +29,8 @@ class Tree:
         self._all = lines
         self._lines: dict[str | None, Line] = {}
         for line in lines:
-            if line.uuid:
-                self._lines.setdefault(line.uuid, line)
+            if line.uuid and self._lines.setdefault(line.uuid, line) is not line:
+                self.repeats.append(line)
         responses = Responses(self._lines)
         self.orphans: list[Line] = responses.orphans
         """Result lines that answer no call. Each is a unit of its own."""
@@ -44,7 +44,8 @@ class Tree:
 
     def unit(self, line: Line) -> Unit | None:
         """`None` for a side record."""
-        return self._units.get(line.uuid)
+        first = self._lines.get(line.uuid)
+        return self._units[first] if first else None
 
     def branch(self, through: Unit | None = None) -> list[Unit]:
         """The current branch in reading order, or the newest one that passes `through` a unit.
@@ -70,56 +71,66 @@ class Tree:
     def _current(self) -> Unit | None:
         """Whichever was written last: a message, or a record that names the leaf."""
         for line in reversed(self._all):
-            if line.type == "last-prompt" and line.leaf_uuid in self._units:
-                return self._units[line.leaf_uuid]
+            if line.type == "last-prompt" and (leaf := self._lines.get(line.leaf_uuid)):
+                return self._units[leaf]
             is_message = line.type in ("user", "assistant") and not line.is_sidechain
-            if is_message and self._lines.get(line.uuid) is line:
-                return self._units[line.uuid]
+            if is_message and line in self._units:
+                return self._units[line]
         return None
 
     def _place(self, lines: Sequence[Line]) -> None:
-        side = self.head
+        repeats = set(self.repeats)
+        sides: dict[Unit, list[Line]] = {}
+        unit = None
         for line in lines:
             if not line.uuid:
-                side.append(line)
+                (sides.setdefault(unit, []) if unit else self.head).append(line)
                 continue
-            if (unit := self._units.get(line.uuid)) is None:
-                unit = self._units[line.uuid] = Unit(line)
-            if unit.start is line:
-                self.units.append(unit)
-            elif self._lines[line.uuid] is not line:
+            first = self._lines[line.uuid] if line in repeats else line
+            if (unit := self._units.get(first)) is None:
+                unit = self._units[first] = Unit(first)
+            if first is not line:
                 unit.repeats += (line,)
-                self.repeats.append(line)
-            side = unit.side
+            elif unit.start is line:
+                self.units.append(unit)
+        for unit, side in sides.items():
+            unit.side = side
 
     def _link(self) -> None:
         backwards = []
         for unit in self.units:
             line = unit.start
-            if unit.response and self._units.get(line.parent_uuid) is unit:
-                # Its blocks were written out of order: the way out is from another of them.
-                ways = (b for b in unit.lines if self._units.get(b.parent_uuid) is not unit)
-                line = next(ways, line)
-            uuid = line.parent_uuid or line.logical_parent_uuid
-            if uuid in self._units:
-                parent = unit.parent = self._reached_by(self._lines[uuid], unit)
+            above = self._above(line)
+            if above and unit.response and self._units[above] is unit:
+                line = self._way_out(unit)
+                above = self._above(line)
+            if above:
+                unit.parent = self._reached_by(above, unit)
                 unit.logical = not line.parent_uuid
-                if parent.start.offset >= unit.start.offset:
+                if unit.parent.start.offset >= unit.start.offset:
                     backwards.append(unit)
-            elif uuid:
+            elif line.parent_uuid or line.logical_parent_uuid:
                 self.dangling.append(line)
         self._break_cycles(backwards)
         for unit in self.units:
             (unit.parent.children if unit.parent else self.roots).append(unit)
 
+    def _above(self, line: Line) -> Line | None:
+        return self._lines.get(line.parent_uuid or line.logical_parent_uuid)
+
+    def _way_out(self, unit: Unit) -> Line:
+        """The line that a response hangs by, when its first block hangs from another of its own."""
+        own = set(unit.lines)
+        return next((line for line in unit.lines if self._above(line) not in own), unit.start)
+
     def _reached_by(self, line: Line, child: Unit) -> Unit:
         """The unit to hang from. A late result joins its call, but the chain must not skip back."""
-        unit = self._units[line.uuid]
+        unit = self._units[line]
         while line.type == "user" and unit.response:
-            above = self._lines.get(line.parent_uuid)
+            above = self._above(line)
             if not above or not unit.start.offset < above.offset < line.offset:
                 break
-            if (later := self._units[above.uuid]) is not unit:
+            if (later := self._units[above]) is not unit:
                 return later if later.start.offset < child.start.offset else unit
             line = above
         return unit

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Literal
@@ -66,7 +67,7 @@ class Unit:
     logical: bool = False
     """Whether `parent` is the point at which the conversation was compacted."""
     children: list[Unit] = field(default_factory=list)
-    side: list[Line] = field(default_factory=list)
+    side: Sequence[Line] = ()
     """The side records written after its lines and before the next line of the tree."""
     repeats: tuple[Line, ...] = ()
     """Later lines that have the uuid of one of its own."""
