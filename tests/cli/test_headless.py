@@ -110,10 +110,12 @@ def test_a_batch_backs_off_and_stops_at_its_cap(model, sandbox, watchbill):
     assert [result["attempts"] for result in results_of(file)] == [3, 1, 1]
 
 
-def test_a_refused_login_stops_the_batch(model, sandbox, watchbill):
-    model.always(ApiError(401))
+def test_a_refused_tool_is_named_and_a_refused_login_stops_the_batch(model, sandbox, watchbill):
+    model.script(tools.shell("touch made"), "I could not.", ApiError(401))
     done = watchbill.run("batch", write_jobs(sandbox, "a", "b", "c"), "-j", "1", check=False)
-    assert "1 failed, 2 not run" in done.stdout
+    assert "a succeeded, but was refused Bash" in done.stderr
+    assert "1 succeeded, 1 failed, 1 not run" in done.stdout
+    assert os.listdir(sandbox.workspace) == []
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -164,6 +166,16 @@ def test_a_cluster_gives_each_job_one_result_though_a_worker_dies(model, sandbox
         for gate in held.values():
             gate.release()
         assert batch.wait(120) == 0
+        assert len(model.requests) == len(names) + 1
+
+        model.script(tools.shell("touch begun; sleep 600"), prompt="endless")
+        (endless := sandbox.root / "endless.csv").write_text("prompt\nendless")
+        flags = ("--scheduler", address, "-C", sandbox.workspace, "--allow", "Bash")
+        batch = start(*watchbill.command, "batch", endless, *flags)
+        until((sandbox.workspace / "begun").exists, 120)
+        batch.terminate()
+        batch.wait(120)
+        assert working_in(sandbox.workspace) == []
     finally:
         for child in children:
             child.kill()
@@ -171,4 +183,3 @@ def test_a_cluster_gives_each_job_one_result_though_a_worker_dies(model, sandbox
     assert [(result["id"], result["text"]) for result in results_of(file)] == [
         (n, n) for n in names
     ]
-    assert len(model.requests) == len(names) + 1

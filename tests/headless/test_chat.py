@@ -179,6 +179,14 @@ def test_structured_output_is_checked_against_its_type(model, start):
     assert start(output=list[int]).send("Count").output == [1, 2]
 
 
+def test_a_pydantic_model_serves_as_the_type(model, start):
+    pydantic = pytest.importorskip("pydantic")
+    inner = pydantic.create_model("Inner", count=(int, ...))
+    outer = pydantic.create_model("Outer", inner=(inner, ...))
+    model.script(tools.output({"inner": {"count": 2}}))
+    assert start(output=outer).send("Count").output == outer(inner=inner(count=2))
+
+
 def test_nesting_markers_go_and_login_stays(model, sandbox, start, monkeypatch):
     inherited = {"CLAUDE_CODE_ENTRYPOINT": "claude-vscode", "CLAUDE_CODE_CERT_STORE": "bundled"}
     for name, value in (sandbox.environment | inherited | {"GONE": "1"}).items():

@@ -44,12 +44,17 @@ def showing_progress(tally: Tally) -> Iterator[Callable[[Finished | Paused], Non
             name = one_line(event.job.id)
             if isinstance(event, Paused):
                 return note(f"{name} met a rate limit. Pausing for {event.seconds:.0f} s.")
-            error = event.turn.error
             tally.not_run -= 1
-            tally.failed += error is not None
-            tally.succeeded += error is None
-            verdict = f"failed ({error.kind}). {one_line(error.message)}" if error else "succeeded"
-            note(f"[{tally.jobs - tally.not_run}/{tally.jobs}] {name} {verdict}")
+            tally.failed += event.turn.error is not None
+            tally.succeeded += event.turn.error is None
+            note(f"[{tally.jobs - tally.not_run}/{tally.jobs}] {name} {_verdict(event)}")
             return bar.update(task, advance=1, description=f"${tally.cost_usd:.2f}")
 
         yield show
+
+
+def _verdict(finished: Finished) -> str:
+    if error := finished.turn.error:
+        return f"failed ({error.kind}). {one_line(error.message)}"
+    refused = ", ".join(sorted({call.name for call in finished.turn.denials}))
+    return f"succeeded, but was refused {one_line(refused)}" if refused else "succeeded"
