@@ -1,5 +1,6 @@
 """Removing one conversation's text from the live store and the spools."""
 
+import shutil
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -34,6 +35,7 @@ def purge_conversation(fleet: Fleet, conversation_id: str) -> None:
         if is_current or record.id in touched:
             roster.save(_emptied(record) if is_current else _without_the_past(record))
             roster.store.delete_events(record.id)
+            shutil.rmtree(Spool(fleet.home, record.id).folder / "images", ignore_errors=True)
         # Hooks that were killed, or that fired after the exit, leave files that nothing drains.
         for path in Spool(fleet.home, record.id).folder.glob("*-*"):
             with suppress(FileNotFoundError, IsADirectoryError):

@@ -44,6 +44,7 @@ class Lookout:
         self._folders: list[Path] = []
         self._shown = True
         self._judged: dict[Path, set[int]] = {}
+        self._stale: set[int] = set()
 
     def adopt(self) -> None:
         """Pick up those that the last daemon followed."""
@@ -83,14 +84,14 @@ class Lookout:
         listed = set(listed_pids(folder))
         judged = self._judged[folder] = self._judged.get(folder, set()) & listed
         followed = {watch.process.pid for watch in self._watches.values() if watch.process}
-        for pid in listed - judged - followed:
+        for pid in listed - judged - self._stale - followed:
             try:
                 found = find_running(folder, pid)
             except ValueError:
                 continue
             if found and found.has_terminal and not self._is_ours(found):
                 self._add(folder, found)
-            judged.add(pid)
+            (judged if found else self._stale).add(pid)
 
     def _is_ours(self, found: Running) -> bool:
         return preparation.session_of(found.process) in self._roster.records
@@ -147,6 +148,8 @@ class Lookout:
     def _do_chores(self) -> None:
         folders = [variables.config_directory(os.environ), *known_config_folders(self._fleet.home)]
         self._folders = list(dict.fromkeys(folders)) if self._shown else []
+        # A new process with a dead one's pid takes over its file.
+        self._stale.clear()
         self._roster.look_around(watch.record for watch in self._watches.values())
         for record in list(self._roster.records.values()):
             is_old = time.time() - record.status.since > _ENDED_ROW_LIFE

@@ -147,7 +147,7 @@ def prepare(home: Home, session_id: str, setup: Setup, given: Mapping[str, str])
     version = installed_version(binary, environment)
     abilities = Abilities(binary, version, environment, home.folder() / "abilities.json")
     warnings = [
-        classify(version, observed_versions()).warning,
+        classify(version, observed_versions(home)).warning,
         settings.silenced_hooks_warning(own, stored),
     ]
     # A warning only: a gateway may serve models that Claude Code has never heard of.

@@ -3,6 +3,7 @@ import { icon, RING } from "@/components/icon";
 import { Menu } from "@/components/menu";
 import { QuotaButton } from "@/quota/button";
 import { ReportButton } from "@/report/button";
+import { narrow } from "@/state/environment";
 import { href } from "@/state/route";
 import { theme } from "@/state/theme";
 import { openHelp } from "./help";
@@ -52,7 +53,7 @@ export function Rail() {
         ))}
       </div>
       <QuotaButton />
-      <ReportButton />
+      {!narrow.value && <ReportButton />}
       <Menu label="Theme" icon={ThemeIcon} items={themes} />
       <Button variant="quiet" icon={HelpIcon} label="Keyboard shortcuts" onClick={openHelp} />
     </nav>

@@ -65,7 +65,9 @@ export function CommentBox({ comment, adrift }: { comment: LineComment; adrift?:
   const number = numberOf(comment.line);
   // biome-ignore lint/correctness/useExhaustiveDependencies: only a new box takes the keyboard
   useLayoutEffect(() => {
-    if (comment.text === "") box.current?.focus();
+    if (comment.text !== "") return;
+    box.current?.focus();
+    box.current?.closest(".line-comment")?.scrollIntoView({ block: "nearest" });
   }, []);
 
   function write(text: string) {
