@@ -36,7 +36,7 @@ def plain_name(model: str) -> str:
     """Without what gateways, clouds and the context-window marker wrap around an id."""
     name = model.lower()
     name = name[max(0, name.find("claude-")) :]
-    return re.sub(r"(-v\d+(:\d+)?|:\d+)?(@\w+)?(\[\w+\])?$", "", name, count=1)
+    return re.sub(r"((?<=\d)-v\d+(:\d+)?)?(@\w+)?(\[\w+\])?$", "", name, count=1)
 
 
 def list_rates(model: str, at: int, prompt_tokens: int, fast: bool) -> Rates | None:

@@ -16,6 +16,7 @@ from watchbill.cli.history_options import (
     ZoneOption,
     shortened,
     showing_progress,
+    spare_the_collector,
 )
 from watchbill.cli.output import JsonOption, harmless, note, print_json, report
 from watchbill.history import indexing
@@ -35,6 +36,7 @@ def index(
     as_json: JsonOption = False,
 ) -> None:
     """Archive and index what is new in Claude Code's history."""
+    spare_the_collector()
     home = Home.locate()
     if rebuild:
         condemn_index(home)
@@ -71,6 +73,7 @@ def search(
     as_json: JsonOption = False,
 ) -> None:
     """Search every conversation, deleted ones included."""
+    spare_the_collector()
     from watchbill.history.search import search as find
 
     home = Home.locate()

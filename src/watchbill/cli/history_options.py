@@ -1,5 +1,7 @@
 """What the history and usage commands share: filters, and a progress line."""
 
+import atexit
+import gc
 import sys
 import time
 from collections.abc import Iterator
@@ -32,6 +34,12 @@ ProjectOption = Annotated[
     typer.Option("--project", "-p", help="A folder (. for this one), or part of a path."),
 ]
 ModelOption = Annotated[str | None, typer.Option("--model", help="Part of a model's name.")]
+
+
+def spare_the_collector() -> None:
+    """These commands make many objects and few cycles, so collecting is time wasted."""
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
 
 
 def shortened(title: str) -> str:

@@ -17,6 +17,7 @@ from watchbill.cli.history_options import (
     ZoneOption,
     shortened,
     showing_progress,
+    spare_the_collector,
 )
 from watchbill.cli.output import JsonOption, Styled, note, print_json, print_table, say
 from watchbill.history.dates import time_range, time_zone
@@ -70,6 +71,7 @@ for _grouping, (_, _help) in _GROUPINGS.items():
 
 
 def _report(grouping: Grouping, where: UsageFilter, as_csv: bool, as_json: bool) -> None:
+    spare_the_collector()
     home = Home.locate()
     time_range(where.since, where.until, time_zone(where.timezone))  # Refused before the work.
     with showing_progress() as observer:

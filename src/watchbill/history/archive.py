@@ -65,6 +65,11 @@ def open_archive(home: Home) -> Iterator["Archive"]:
         yield Archive(connection, history_path(home, "replaced"))
 
 
+def archived_frames(home: Home, path: str) -> bytes:
+    with open_archive(home) as archive:
+        return archive.frames(path)
+
+
 class Archive:
     def __init__(self, connection: sqlite3.Connection, replaced: Path) -> None:
         self._connection = connection

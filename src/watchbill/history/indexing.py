@@ -12,7 +12,7 @@ from contextlib import suppress
 from msgspec import Struct
 
 from watchbill.claude.history_files import HistoryFile, place
-from watchbill.history.archive import ARCHIVE_FILE, Archive, open_archive
+from watchbill.history.archive import ARCHIVE_FILE, archived_frames, open_archive
 from watchbill.history.ledger import LEDGER_FILE, Ledger, open_ledger
 from watchbill.history.search_store import (
     INDEX_FILE,
@@ -58,13 +58,14 @@ def update_ledger(home: Home, observer: Observer, files: Sequence[HistoryFile]) 
 def update_all(home: Home, observer: Observer, files: Sequence[HistoryFile]) -> IndexSummary:
     with locked(home, "index", observer.wait):
         update_ledger(home, observer, files)
-        with open_archive(home) as archive:
-            gone = _update_archive(home, archive, files, observer)
-            try:
-                conversations = _update_index(home, archive, files, gone, observer)
-            except DamagedIndexError:
-                conversations = _update_index(home, archive, files, gone, observer)
-        history_path(home, _CHECKED_FILE).write_text(str(len(files)))
+        gone = _update_archive(home, files, observer)
+        try:
+            conversations = _update_index(home, files, gone, observer)
+        except DamagedIndexError:
+            conversations = _update_index(home, files, gone, observer)
+        checked = history_path(home, _CHECKED_FILE)
+        write_atomically(checked, str(len(files)).encode())
+        checked.touch()
     return IndexSummary(
         files=len(files),
         changed_files=len(observer.changed),
@@ -82,8 +83,7 @@ def forget(home: Home, conversation: str) -> None:
         condemn_index(home)
         marker = home.folder("history", "forgotten") / file_name(conversation)
         write_atomically(marker, conversation.encode())
-        with open_archive(home) as archive:
-            _start_afresh(home, archive)
+        _start_afresh(home)
 
 
 def forgotten(home: Home) -> set[str]:
@@ -112,35 +112,31 @@ def _count(home: Home, ledger: Ledger, files: Sequence[HistoryFile], observer: O
 
     with open_archive(home) as archive:
         gone = _not_among(archive.files(), files)
-        source = _sources(archive, gone)
-        ledger.count(ledger.outdated([*gone, *files]), source, observer, PriceList(home).warm_up)
+    outdated = ledger.outdated([*gone, *files])
+    ledger.count(outdated, _sources(home, gone), observer, PriceList(home).warm_up)
 
 
 def _update_archive(
-    home: Home, archive: Archive, files: Sequence[HistoryFile], observer: Observer
+    home: Home, files: Sequence[HistoryFile], observer: Observer
 ) -> list[HistoryFile]:
     """Returns the files that only the archive has."""
-    kept = archive.files()
-    if read_settings(home).archive:
-        known = {(file.path, file.size, file.stamp) for file in kept}
-        archive.keep(_wanted(home, _outdated(files, known), Source), observer)
+    with open_archive(home) as archive:
+        kept = archive.files()
+        if read_settings(home).archive:
+            known = {(file.path, file.size, file.stamp) for file in kept}
+            archive.keep(_wanted(home, _outdated(files, known), Source), observer)
     return _not_among(kept, files)
 
 
 def _update_index(
-    home: Home,
-    archive: Archive,
-    files: Sequence[HistoryFile],
-    gone: list[HistoryFile],
-    observer: Observer,
+    home: Home, files: Sequence[HistoryFile], gone: list[HistoryFile], observer: Observer
 ) -> int:
     if is_condemned(home):
-        _start_afresh(home, archive)
-        gone = _not_among(archive.files(), files)
+        _start_afresh(home)
     with open_index(home) as connection:
         known = set(connection.execute("SELECT path, size, stamp FROM files WHERE is_finished"))
         _drop_lost(connection, {path for path, _, _ in known}, [*gone, *files])
-        source = _sources(archive, gone)
+        source = _sources(home, gone)
         if outdated := _wanted(home, _outdated([*gone, *files], known), source):
             from watchbill.history.search_writer import write_index
 
@@ -149,9 +145,10 @@ def _update_index(
         return int(connection.execute(query).fetchone()[0])
 
 
-def _start_afresh(home: Home, archive: Archive) -> None:
+def _start_afresh(home: Home) -> None:
     history_path(home, _CHECKED_FILE).unlink(missing_ok=True)
-    archive.erase(forgotten(home))
+    with open_archive(home) as archive:
+        archive.erase(forgotten(home))
     discard_index(home)
 
 
@@ -171,9 +168,11 @@ def _not_among(kept: list[HistoryFile], files: Sequence[HistoryFile]) -> list[Hi
     return sorted((file for file in kept if file.path not in present), key=lambda f: f.modified)
 
 
-def _sources(archive: Archive, gone: list[HistoryFile]) -> Callable[[HistoryFile], Source]:
+def _sources(home: Home, gone: list[HistoryFile]) -> Callable[[HistoryFile], Source]:
     paths = {file.path for file in gone}
-    return lambda file: Source(file, archive.frames(file.path) if file.path in paths else None)
+    return lambda file: Source(
+        file, archived_frames(home, file.path) if file.path in paths else None
+    )
 
 
 def _wanted(
@@ -186,7 +185,7 @@ def _wanted(
     def conversation(file: HistoryFile) -> str | None:
         from watchbill.claude.charges import conversation_of
 
-        with suppress(OSError, UnicodeEncodeError):
+        with suppress(OSError):
             return conversation_of(file, source(file).lines())
         return None
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from watchbill.claude.history_files import HistoryFile, Role, place
-from watchbill.history.archive import open_archive
+from watchbill.history.archive import archived_frames, open_archive
 from watchbill.history.search_store import open_index
 from watchbill.history.sources import decompressing
 from watchbill.model.errors import NotFoundError
@@ -71,8 +71,7 @@ def _has_content(path: str) -> bool:
 
 
 def _unpack(home: Home, file: HistoryFile) -> BinaryIO:
-    with open_archive(home) as archive:
-        return decompressing(archive.frames(file.path))
+    return decompressing(archived_frames(home, file.path))
 
 
 def _restore(home: Home, file: HistoryFile) -> None:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from watchbill.claude.history_files import Role
 from watchbill.claude.passages import passage_text
-from watchbill.history.archive import Archive, open_archive
+from watchbill.history.archive import open_archive
 from watchbill.history.dates import moment
 from watchbill.history.filters import Conditions, on_passages
 from watchbill.history.search_store import open_index
@@ -42,13 +42,13 @@ def search(
     as_you_type: bool = False,
 ) -> list[Hit]:
     terms = parse_query(query, as_you_type)
-    with open_index(home) as connection, open_archive(home) as archive:
+    with open_index(home) as connection:
         conditions = on_passages(connection, where)
         if not terms:
             return []
         connection.row_factory = sqlite3.Row
         passages = islice(_ranked(connection, terms, conditions), min(offset, MOST_RANKED), None)
-        hits = (_hit(connection, archive, passage, terms) for passage in passages)
+        hits = (_hit(home, connection, passage, terms) for passage in passages)
         return list(islice(filter(None, hits), min(limit, MOST_RANKED)))
 
 
@@ -70,9 +70,9 @@ def _ranked(
 
 
 def _hit(
-    connection: sqlite3.Connection, archive: Archive, passage: sqlite3.Row, terms: list[Term]
+    home: Home, connection: sqlite3.Connection, passage: sqlite3.Row, terms: list[Term]
 ) -> Hit | None:
-    text = _text(archive, passage)
+    text = _text(home, passage)
     if text is None:
         return None
     title, directory = connection.execute(
@@ -97,8 +97,8 @@ def _hit(
     )
 
 
-def _text(archive: Archive, passage: sqlite3.Row) -> str | None:
-    for record in _copies(archive, passage["path"], passage["offset"], passage["length"]):
+def _text(home: Home, passage: sqlite3.Row) -> str | None:
+    for record in _copies(home, passage["path"], passage["offset"], passage["length"]):
         if passage["role"] == Role.RESULT:
             text = record.decode(errors="replace") if len(record) == passage["length"] else None
         else:
@@ -108,8 +108,9 @@ def _text(archive: Archive, passage: sqlite3.Row) -> str | None:
     return None
 
 
-def _copies(archive: Archive, path: str, offset: int, length: int) -> Iterator[bytes]:
+def _copies(home: Home, path: str, offset: int, length: int) -> Iterator[bytes]:
     with suppress(OSError), open(path, "rb") as file:
         file.seek(offset)
         yield file.read(length)
-    yield archive.read(path, offset, length)
+    with suppress(OSError), open_archive(home) as archive:
+        yield archive.read(path, offset, length)

@@ -1,9 +1,10 @@
 """A file's bytes, whether they are on disk or only in the archive."""
 
+import errno
 import io
 import zlib
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from msgspec import Struct
 
@@ -19,7 +20,6 @@ class Source(Struct, frozen=True):
 
     def open(self) -> BinaryIO:
         if self.frames is None:
-            self.file.path.encode()  # A name that is not Unicode cannot be stored.
             return open(self.file.path, "rb", buffering=min(_BLOCK, self.file.size + 2))
         return decompressing(self.frames)
 
@@ -28,11 +28,27 @@ class Source(Struct, frozen=True):
             yield from stream
 
 
-def decompressing(frames: bytes) -> BinaryIO:
-    import zstandard
+class _Decompressor(io.RawIOBase):
+    """Fails as a file would, with OSError."""
 
-    reader = zstandard.ZstdDecompressor().stream_reader(frames, read_across_frames=True)
-    return io.BufferedReader(reader, _BLOCK)  # type: ignore[type-var]
+    def __init__(self, frames: bytes) -> None:
+        import zstandard
+
+        self._failure = zstandard.ZstdError
+        self._reader = zstandard.ZstdDecompressor().stream_reader(frames, read_across_frames=True)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return self._reader.readinto(buffer)
+        except self._failure as error:
+            raise OSError(errno.EIO, "The archive's copy is damaged") from error
+
+
+def decompressing(frames: bytes) -> BinaryIO:
+    return io.BufferedReader(_Decompressor(frames), _BLOCK)
 
 
 def read_checksum(stream: BinaryIO, length: int, checksum: int = 0) -> int | None:

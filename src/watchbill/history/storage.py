@@ -45,6 +45,7 @@ def locked(home: Home, name: str, on_wait: Callable[[], None] = lambda: None) ->
 
 @contextmanager
 def connected(path: Path, migrations: Sequence[str]) -> Iterator[sqlite3.Connection]:
+    """Any SQLite error in the block is put down to this file, so use no other one within it."""
     try:
         with closing(open_database(path, migrations)) as connection:
             yield connection

@@ -52,6 +52,7 @@ class Stage(Generic[Job, Result]):
         `meanwhile` is called once the workers are busy. As they do not wait for it, results must
         then be small.
         """
+        files = [file for file in files if _has_storable_name(file, observer)]
         batches = list(_batches(files))
         jobs = ([self._prepare(file) for file in batch] for batch in batches)
         outcomes = (
@@ -64,14 +65,20 @@ class Stage(Generic[Job, Result]):
             results = []
             for file, outcome in zip(batches[number], batch_outcomes, strict=True):
                 done += file.size
-                if not isinstance(outcome, Exception):
+                if not isinstance(outcome, OSError):
                     results.append((file, outcome))
                     observer.changed.add(file.path)
                 elif not isinstance(outcome, FileNotFoundError):
-                    reason = getattr(outcome, "strerror", None) or "its name is not UTF-8"
-                    observer.unreadable[file.path.encode(errors="replace").decode()] = reason
+                    observer.unreadable[file.path] = outcome.strerror or str(outcome)
             yield results
             observer.show(Progress(self._name, done, total))
+
+
+def _has_storable_name(file: HistoryFile, observer: Observer) -> bool:
+    storable = file.path.encode(errors="replace").decode()
+    if storable != file.path:
+        observer.unreadable[storable] = "Its name is not UTF-8"
+    return storable == file.path
 
 
 def _batches(files: Iterable[HistoryFile]) -> Iterator[list[HistoryFile]]:
@@ -86,12 +93,12 @@ def _batches(files: Iterable[HistoryFile]) -> Iterator[list[HistoryFile]]:
         yield batch
 
 
-def _attempt(work: Callable[[Job], Result], jobs: list[Job]) -> list[Result | Exception]:
-    outcomes: list[Result | Exception] = []
+def _attempt(work: Callable[[Job], Result], jobs: list[Job]) -> list[Result | OSError]:
+    outcomes: list[Result | OSError] = []
     for job in jobs:
         try:
             outcomes.append(work(job))
-        except (OSError, UnicodeEncodeError) as error:
+        except OSError as error:
             outcomes.append(error)
     return outcomes
 
@@ -100,7 +107,7 @@ def _in_processes(
     work: Callable[[Job], Result],
     batches: Iterator[list[Job]],
     meanwhile: Callable[[], object] | None,
-) -> Iterator[list[Result | Exception]]:
+) -> Iterator[list[Result | OSError]]:
     import multiprocessing
     from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 
@@ -109,7 +116,7 @@ def _in_processes(
     # Forking saves each worker its imports, but is only safe with no other thread about.
     context = multiprocessing.get_context("fork" if threading.active_count() == 1 else "spawn")
     pool = ProcessPoolExecutor(workers, context, initializer=_follow_parent)
-    pending: deque[Future[list[Result | Exception]]] = deque()
+    pending: deque[Future[list[Result | OSError]]] = deque()
     try:
         for batch in batches:
             pending.append(pool.submit(_attempt, work, batch))

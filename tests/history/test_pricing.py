@@ -1,0 +1,84 @@
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+import pytest
+from genai_prices import Usage, calc_price
+
+from tests.support.history import MAIN, billed
+from watchbill.claude.prices import TIER_STEP, load_price_list
+from watchbill.model.errors import InvalidInputError
+
+SONNET = "claude-sonnet-4-5-20250929"
+LONG = {"input_tokens": 100_000, "cache_read_input_tokens": 150_000, "output_tokens": 1000}
+PLAIN = {"input_tokens": 100_000}
+HOUR = {"cache_creation": {"ephemeral_1h_input_tokens": 100_000}}
+
+
+@pytest.mark.parametrize(
+    ("model", "usage", "day", "dollars"),
+    [
+        (SONNET, HOUR | {"cache_creation_input_tokens": 100_000}, "2026-03-01", 0.60),
+        (SONNET, HOUR, "2026-03-01", 0.60),
+        (SONNET, HOUR | {"cache_creation_input_tokens": 50_000}, "2026-03-01", 0.30),
+        (SONNET, {"cache_creation_input_tokens": 100_000}, "2026-03-01", 0.375),
+        (SONNET, LONG, "2026-03-01", 0.7125),
+        (SONNET, {"input_tokens": 200_000}, "2026-03-01", 0.60),
+        (SONNET, {"input_tokens": 200_001}, "2026-03-01", 1.200006),
+        ("claude-sonnet-4-20250514", LONG, "2025-09-01", 0.7125),
+        ("claude-sonnet-4-6", LONG, "2026-03-12", 0.7125),
+        ("claude-sonnet-4-6", LONG, "2026-03-13", 0.36),
+        ("claude-haiku-5-5", PLAIN, "2026-11-01", 0.01),
+        ("claude-haiku-5-5", {"input_tokens": 100_002}, "2026-11-01", 0.050001),
+        ("claude-opus-5", PLAIN | {"speed": "fast"}, "2026-09-01", 1.00),
+        ("claude-opus-5-fast", PLAIN, "2026-09-01", 1.00),
+        ("claude-opus-4-6", PLAIN | {"speed": "fast"}, "2026-04-01", 3.00),
+        ("claude-opus-4-7", {"cache_read_input_tokens": 10**5, "speed": "fast"}, "2026-05-01", 0.3),
+        ("claude-opus-5", PLAIN | {"inference_geo": "us"}, "2026-09-01", 0.55),
+        ("claude-opus-5[1m]", PLAIN, "2026-09-01", 0.50),
+        ("claude-sonnet-4-5@20250929", PLAIN, "2026-09-01", 0.30),
+        ("converse/jp.anthropic.claude-haiku-4-5-20251001-v1:0", PLAIN, "2026-01-01", 0.10),
+        ("claude-mythos-5", PLAIN, "2026-09-01", 1.00),
+    ],
+)
+def test_price(history, model, usage, day, dollars):
+    history.write(MAIN, billed("a", model=model, usage=usage, timestamp=f"{day}T12:00:00Z"))
+    assert history.usage().totals.cost_usd == pytest.approx(dollars)
+
+
+def test_kept_rates_agree_with_the_library_for_every_model(history):
+    models = [each.id for each in load_price_list().models if each.is_match(each.id)]
+    sizes = (1000, TIER_STEP, TIER_STEP + 1, 2 * TIER_STEP, 2 * TIER_STEP + 1, 900_000)
+    moment, expected, lines = datetime(2026, 3, 1, 12, tzinfo=UTC), {}, []
+    for model in set(models) - {"claude-sonnet-4-0"}:
+        for size in sizes:
+            usage = {"input_tokens": size, "output_tokens": 77}
+            lines.append(billed(f"{model}{size}", model=model, usage=usage))
+            price = calc_price(
+                Usage(**usage), model, provider_id="anthropic", genai_request_timestamp=moment
+            )
+            expected[model] = expected.get(model, 0) + float(price.total_price)
+    history.write(MAIN, *lines)
+    assert {row.key: row.cost_usd for row in history.usage("model").rows} == pytest.approx(expected)
+
+    again = [sys.executable, "-X", "importtime", "-m", "watchbill", "usage", "daily"]
+    assert "genai_prices" not in subprocess.run(again, capture_output=True, text=True).stderr
+
+
+def test_an_unknown_model_is_named_until_it_is_given_a_price(history):
+    usage = PLAIN | {"cache_read_input_tokens": 100_000}
+    history.write(MAIN, billed("a", model="claude-new-9", usage=usage))
+    report = history.usage()
+    assert (report.totals.input_tokens, report.totals.cost_usd) == (100_000, None)
+    assert report.unpriced_models == ["claude-new-9"]
+    shown = history.run("usage", "daily")
+    assert "unpriced" in shown.stdout
+    assert "$0" not in shown.stdout
+    assert "claude-new-9" in shown.stderr
+
+    history.configure('[usage.prices."claude-new-9"]\ninput = 10\noutput = 20\n')
+    report = history.usage()
+    assert (report.totals.cost_usd, report.unpriced_models) == (1.1, [])
+    history.configure('[usage.prices."claude-new-9"]\ninput = -1\noutput = 20\n')
+    with pytest.raises(InvalidInputError, match=r"\[usage\]"):
+        history.usage()
