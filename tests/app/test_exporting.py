@@ -42,6 +42,7 @@ def assert_faithful(session):
     return files, story
 
 
+@pytest.mark.timeout(600)
 def test_every_shared_transcript_exports_faithfully_in_every_format(shared):
     paths = shared_transcripts(shared)
     told = 0

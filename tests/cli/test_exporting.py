@@ -32,6 +32,7 @@ def test_jsonl_is_the_same_bytes_and_a_folder_gets_every_file(watchbill, project
 def test_the_format_follows_the_name_and_redaction_says_how_many(watchbill, project, tmp_path):
     done = watchbill.run("export", SESSION, "--redact", "-o", tmp_path / "a.html", "--json")
     assert "Masked 0 secrets, 1 e-mail address and 0 home paths." in done.stderr
+    assert "damaged" in done.stderr
     assert json.loads(done.stdout) == {
         "format": "html",
         "files": [str(tmp_path / "a.html")],

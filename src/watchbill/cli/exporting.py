@@ -69,6 +69,8 @@ def export(
         note(f"Wrote {written[0]}{more}.")
     if left_out := len(exported.files) - max(1, len(written)):
         note(f"This session has {counted(left_out, 'more file')}. Use -o FOLDER/ to get all.")
+    if format is not Format.JSONL and session.main.damage:
+        note("The transcript is damaged; this has every whole record. See `watchbill check`.")
     if exported.masked:
         note(str(exported.masked))
 
