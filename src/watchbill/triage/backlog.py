@@ -57,6 +57,8 @@ def splice(text: str, section: str, entries: str) -> str:
     first_line = end + bool(before) + (0 if starts else 2)
     if not any(t.type == "list_item_open" and _span(t).start == first_line for t in _parse(result)):
         raise ConflictError("The backlog ends inside a code fence or a comment. Close it.")
+    if len(_headings(result)) != len(headings) + (not starts):
+        raise ConflictError(f'The backlog\'s heading after "{section}" is indented. Unindent it.')
     return result
 
 

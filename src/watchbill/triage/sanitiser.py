@@ -24,7 +24,7 @@ _LINKS = [
 _DEFINITION = re.compile(
     r"""^ {0,3}\[[^\[\]\n]++\]:[ \t]*+\S++(?:[ \t]++["'(].*+)?[ \t]*+$""", re.MULTILINE
 )
-# Also inside a list item, and over several lines.
+# What could still begin a definition: in a list item, say, or over several lines.
 _DEFINITION_LABEL = re.compile(
     r"^([ \t*+\-.)0-9]*+\[(?:[^\[\]\\]++|\\.)*+\]):", re.MULTILINE | re.DOTALL
 )
@@ -84,6 +84,8 @@ def sanitise(
     # A title is not Markdown, and `[Bug]: crash` is what GitHub's issue forms produce.
     text = strip_links(text, counts, definitions=not title)
     text = defang_urls(text, counts)
+    if not title:
+        text = _DEFINITION_LABEL.sub(r"\1 :", text)
     text = escape_html(text, counts)
     text = escape_characters(text, counts, any_script=any_script)
     text, long_output = truncate(text, limits.output)
@@ -133,7 +135,7 @@ def defang_urls(text: str, counts: Counter[str]) -> str:
     )
     counts["urls_defanged"] += defanged
     # The brackets just written must not complete a link, as in `http[:](x)`.
-    return _DEFINITION_LABEL.sub(r"\1 :", text.replace("](", "] ("))
+    return text.replace("](", "] (")
 
 
 def escape_html(text: str, counts: Counter[str]) -> str:

@@ -23,6 +23,6 @@ _SEPARATORS = re.compile(r"[\s._-]+")
 
 def find_phrase(text: str) -> str | None:
     # One character at a time: normalising a long run of combining marks is quadratic.
-    plain = text if text.isascii() else "".join(unicodedata.normalize("NFKC", c) for c in text)
+    plain = text.translate({ord(each): unicodedata.normalize("NFKC", each) for each in set(text)})
     words = _SEPARATORS.sub(" ", plain.casefold())
     return next((phrase for phrase in PHRASES if phrase in words), None)

@@ -1,0 +1,91 @@
+import { useResource } from "@/api/resource";
+import type { Schemas } from "@/api/types";
+import { Banner } from "@/components/banner";
+import { Button } from "@/components/button";
+import { Loading } from "@/components/empty";
+import { icon } from "@/components/icon";
+import { narrow } from "@/state/environment";
+import { navigate } from "@/state/route";
+import { apiFor, pageFor } from "./address";
+import { EntryForm } from "./entry-form";
+import { openHandover } from "./handover";
+import { byline, Flags, RouteBadge } from "./verdict";
+
+const BackIcon = icon("m10 3-5 5 5 5");
+
+const MEANINGS = {
+  normal: "A trusted author. The entry gets the title and a short summary.",
+  facts_only: "The entry gets only your choices below, and one checked quote.",
+  held: "No model may read this issue. You can file it under a title of your own.",
+};
+
+interface Props {
+  board: Schemas["IssueBoard"];
+  number: number;
+  version: number;
+  onChange: () => void;
+}
+
+export function Issue({ board, number, version, onChange }: Props) {
+  const { directory } = board;
+  const { data: issue, error } = useResource<Schemas["IssueDetail"]>(
+    apiFor(directory, `issues/${number}`),
+    version,
+  );
+  const back = () => navigate(pageFor(directory));
+  return (
+    <section class="triage-issue" aria-label="Selected issue">
+      <div class="bar">
+        {narrow.value && <Button variant="quiet" icon={BackIcon} label="Issues" onClick={back} />}
+        <h2>Issue #{number}</h2>
+        {issue && <RouteBadge row={issue.row} />}
+        {issue?.prompt && (
+          <Button onClick={() => openHandover(directory, issue)}>Start a session on this</Button>
+        )}
+      </div>
+      {error && <Banner tone="danger">{error}</Banner>}
+      {!issue && !error && <Loading />}
+      {issue && (
+        <div class="triage-panes">
+          <Text issue={issue} />
+          <div class="triage-decision">
+            <Banner tone={issue.row.route === "held" ? "warning" : "info"}>
+              {issue.rejection} {MEANINGS[issue.row.route]}
+            </Banner>
+            <EntryForm key={issue.token} board={board} issue={issue} onChange={onChange} />
+          </div>
+        </div>
+      )}
+    </section>
+  );
+}
+
+function Text({ issue }: { issue: Schemas["IssueDetail"] }) {
+  const { row, passages } = issue;
+  return (
+    <article class="triage-text">
+      <h3 dir="auto">{row.title || "Untitled"}</h3>
+      <p class="triage-note">
+        {byline(row)} ·{" "}
+        <a href={issue.url} target="_blank" rel="noreferrer">
+          Open on GitHub
+        </a>
+      </p>
+      <Flags row={row} />
+      {passages.length === 0 ? (
+        <p class="triage-note">This issue has no description.</p>
+      ) : (
+        <pre class="triage-source">
+          {passages.map(({ text, hidden }, place) =>
+            hidden ? <mark key={place}>{text}</mark> : text,
+          )}
+        </pre>
+      )}
+      {passages.some(({ hidden }) => hidden) && (
+        <p class="triage-note">
+          This is the source, as plain text. A rendered page would hide what is <mark>marked</mark>.
+        </p>
+      )}
+    </article>
+  );
+}

@@ -1,0 +1,38 @@
+import { useState } from "preact/hooks";
+import { request } from "@/api/client";
+import { useResource } from "@/api/resource";
+import type { Schemas } from "@/api/types";
+import { FormDialog, openDialog } from "@/components/dialog";
+import { FolderField } from "@/launch/folder-field";
+import { navigate } from "@/state/route";
+import { apiFor, pageFor } from "./address";
+
+export function openProjectDialog() {
+  openDialog(<ProjectDialog />);
+}
+
+function ProjectDialog() {
+  const { data: fetched = [] } = useResource<string[]>("/triage/projects");
+  const { data: options } = useResource<Schemas["LaunchOptions"]>("/launch-options");
+  const [typed, setTyped] = useState<string | null>(null);
+  const recent = [...new Set([...fetched, ...(options?.recent_directories ?? [])])];
+  return (
+    <FormDialog title="Triage a project" action="Fetch issues" wide onSubmit={fetchIssues}>
+      <FolderField
+        value={typed ?? recent[0] ?? ""}
+        recent={recent}
+        shorten={(path) => path}
+        onChange={setTyped}
+      />
+      <p>
+        Open issues are read through <code>gh</code>, from the checkout's remote. No model sees them
+        yet.
+      </p>
+    </FormDialog>
+  );
+}
+
+async function fetchIssues(text: (field: string) => string) {
+  const board = await request<Schemas["IssueBoard"]>("POST", apiFor(text("directory"), "fetch"));
+  navigate(pageFor(board.directory));
+}
