@@ -40,9 +40,9 @@ def run_check(name: str, examine: Callable[[], Finding]) -> Check:
         return Check(name, Verdict.FAILED, str(error))
 
 
-def examine_claude() -> Finding:
+def examine_claude(home: Home) -> Finding:
     binary = find_binary(os.environ)
-    report = check_version(binary, os.environ)
+    report = check_version(binary, os.environ, home)
     if report.warning:
         return Verdict.WARNING, f"{report.warning} ({binary})"
     return Verdict.OK, f"{report.installed}, {binary}"

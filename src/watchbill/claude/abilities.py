@@ -6,15 +6,23 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from watchbill.claude.binary import ask, remembered
-from watchbill.claude.versions import Version, observed_versions
+from watchbill.claude.versions import Version, shipped_versions
 from watchbill.model.errors import UnavailableError
 
-# The first wording is used up to 2.1.296, the second from 2.1.299.
-_UNKNOWN_MODEL = ("isn't described by this version's model catalog", "doesn't recognize the model")
+_UNKNOWN_MODEL = (
+    "is not a model this version of Claude Code recognizes",  # 2.1.233
+    "isn't described by this version's model catalog",  # 2.1.271
+    "doesn't recognize the model",  # 2.1.300
+)
 _MODEL_ALIASES = {"default", "haiku", "opus", "sonnet"}
 
 # The oldest version seen to know each event that the oldest verified one does not.
 _FIRST_SEEN = {"Interrupt": (2, 1, 358)}
+
+
+def optional_events() -> list[str]:
+    """Those that Watchbill does without on older versions."""
+    return list(_FIRST_SEEN)
 
 
 class Abilities:
@@ -36,7 +44,7 @@ class Abilities:
 
     def known_events(self, wanted: Sequence[str]) -> list[str]:
         """Those of `wanted` that are safe to register: an unknown name blocks start-up."""
-        if self._version not in observed_versions():
+        if self._version not in shipped_versions():
             question = f"{self._version} events"
             if listed := remembered(self._cache, self._binary, question, self.list_events):
                 return [event for event in wanted if event in listed]

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import date
 from enum import StrEnum
 from pathlib import Path
 
@@ -9,6 +11,8 @@ from msgspec import Struct
 
 from watchbill.claude.binary import ask
 from watchbill.model.errors import InvalidInputError, UnavailableError
+from watchbill.system.files import write_atomically
+from watchbill.system.home import Home
 
 Version = tuple[int, int, int]
 
@@ -55,8 +59,25 @@ def parse_record(text: str) -> list[Version]:
     return versions
 
 
-def observed_versions() -> list[Version]:
+def shipped_versions() -> list[Version]:
     return parse_record(_RECORD.read_text())
+
+
+def observed_versions(home: Home | None = None) -> list[Version]:
+    """Those that Watchbill ships with, and those on which the canary went green in `home`."""
+    # A damaged record costs a warning about the version, and the next green run replaces it.
+    with suppress(OSError, ValueError, InvalidInputError):
+        if home:
+            return shipped_versions() + parse_record((home.state / _RECORD.name).read_text())
+    return shipped_versions()
+
+
+def record_verified(home: Home, version: Version) -> None:
+    if version in observed_versions(home):
+        return
+    path = home.folder() / _RECORD.name
+    earlier = path.read_text() if observed_versions(home) != shipped_versions() else ""
+    write_atomically(path, f"{earlier}{format_version(version)} {date.today()} canary\n".encode())
 
 
 def classify(installed: Version | None, observed: Sequence[Version]) -> VersionReport:
@@ -69,7 +90,9 @@ def classify(installed: Version | None, observed: Sequence[Version]) -> VersionR
         warning = f"Claude Code {name} is older than {floor}, the oldest verified. Update it."
         return VersionReport(name, floor, verified, Standing.BELOW, warning)
     if installed > max(observed):
-        warning = f"Claude Code {name} is newer than {verified}, the newest verified."
+        warning = (
+            f"Claude Code {name} is newer than the verified {verified}. Run `watchbill canary`."
+        )
         return VersionReport(name, floor, verified, Standing.ABOVE, warning)
     return VersionReport(name, floor, verified, Standing.VERIFIED, None)
 
@@ -82,6 +105,8 @@ def installed_version(binary: Path, environment: Mapping[str, str]) -> Version |
         return None
 
 
-def check_version(binary: Path, environment: Mapping[str, str]) -> VersionReport:
+def check_version(
+    binary: Path, environment: Mapping[str, str], home: Home | None = None
+) -> VersionReport:
     """Never raises: a version is a reason to warn, not to refuse."""
-    return classify(installed_version(binary, environment), observed_versions())
+    return classify(installed_version(binary, environment), observed_versions(home))

@@ -42,5 +42,7 @@ COMMANDS = {
     "shutdown": "daemon:shutdown",
     "hooks": "hooks:hooks",
     "doctor": "doctor:doctor",
+    "canary": "canary:canary",
     "demo": "demo:demo",
+    "uninstall": "uninstall:uninstall",
 }

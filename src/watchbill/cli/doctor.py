@@ -18,7 +18,7 @@ def doctor(as_json: JsonOption = False) -> None:
     """Check that everything Watchbill needs is in place."""
     home = Home.locate()
     results = [
-        run_check("claude", checks.examine_claude),
+        run_check("claude", lambda: checks.examine_claude(home)),
         run_check("tmux", checks.examine_tmux),
         run_check("git", checks.examine_git),
         run_check("state", lambda: checks.examine_state(home)),

@@ -1,0 +1,1 @@
+"""Checks, on the scripted model, each fact about Claude Code that Watchbill relies on."""

@@ -1,0 +1,108 @@
+"""What one check runs on: a scratch home, a scripted model and, if need be, a live fleet."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from watchbill.claude import contract
+from watchbill.claude.sandbox import Sandbox
+from watchbill.claude.scripted import ScriptedModel
+from watchbill.model.inbox import Answer
+from watchbill.model.prompt import Prompt
+from watchbill.model.request import Request
+from watchbill.model.session import Launch, Reason, State
+from watchbill.model.status import Status
+from watchbill.sessions.courier import Courier
+from watchbill.sessions.fleet import Fleet
+from watchbill.sessions.inbox import Inbox
+from watchbill.sessions.supervisor import open_fleet
+from watchbill.system.home import Home
+
+PATIENCE = 45.0
+
+
+class ChangedError(Exception):
+    """Claude Code did not do what Watchbill relies on."""
+
+
+def expect(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise ChangedError(otherwise)
+
+
+@dataclass
+class Rig:
+    sandbox: Sandbox
+    model: ScriptedModel
+    events: list[str]
+    """The hook events that this version knows, of those that Watchbill wants."""
+    payloads: Path
+    """The folder in which all checks' hook and status-line payloads collect."""
+
+    @asynccontextmanager
+    async def session(
+        self, *arguments: str, mode: str | None = None, directory: Path | None = None
+    ) -> AsyncIterator["Live"]:
+        launch = Launch(
+            directory=str(directory or self.sandbox.workspace),
+            mode=mode,
+            arguments=(*arguments, *contract.tap_arguments(self.payloads, self.events)),
+            environment=self.sandbox.environment,
+        )
+        async with open_fleet(Home.locate(self.sandbox.environment)) as fleet:
+            inbox = Inbox(fleet)
+            holding = asyncio.create_task(inbox.hold_requests())
+            try:
+                session = await fleet.launch(launch)
+                expect(session.running, f"it exited at start-up: {session.activity}")
+                yield Live(fleet, inbox, Courier(fleet), session.id)
+            finally:
+                holding.cancel()
+                await fleet.tmux.shut_down()
+
+
+@dataclass
+class Live:
+    """One session, driven by the same code that serves the dashboard."""
+
+    fleet: Fleet
+    inbox: Inbox
+    courier: Courier
+    id: str
+
+    @property
+    def status(self) -> Status:
+        return self.fleet.roster.records[self.id].status
+
+    async def until(self, holds: Callable[[Status], object], otherwise: str) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while not holds(self.status):
+            in_time = time.monotonic() < deadline and not self.status.exited
+            expect(in_time, f"{otherwise} (the session is {self.status.state})")
+            await asyncio.sleep(0.05)
+
+    async def send(self, text: str) -> None:
+        await self.courier.send(self.id, Prompt(text, accept_changes=True))
+
+    async def ask(self, text: str, reply: str) -> None:
+        await self.send(text)
+        await self.finishes(reply)
+
+    async def finishes(self, reply: str) -> None:
+        await self.until(
+            lambda status: status.state is State.IDLE and status.said == reply,
+            "the end of a turn, or its reply, was not reported",
+        )
+
+    async def request(self, kind: Reason) -> Request:
+        await self.until(
+            lambda status: status.requests and status.requests[0].kind is kind,
+            f"no {kind} request was reported",
+        )
+        return self.status.requests[0]
+
+    async def answer(self, request: Request, answer: Answer) -> None:
+        await self.inbox.answer(self.id, request.id, answer)
