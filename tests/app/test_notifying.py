@@ -50,7 +50,8 @@ def test_one_notification_for_each_cause(watchbill, model, received):
 
     with Api(watchbill).socket(f"/api/sessions/{peas}/terminal") as terminal:
         read_until(terminal, b"more")
-        model.script("Seen at the terminal.", ApiError(400, "No such crop"))
+        model.script("Seen at the terminal.")
+        model.always(ApiError(400, "No such crop"))
         watchbill.run("send", peas, "--wait", "again")
         # Notices leave in order, so once this one is here no earlier one is still to come.
         watchbill.run("send", kale, "moonbeams")

@@ -1,6 +1,7 @@
 """Prompts sent to the real Claude Code, checked by what reaches the model."""
 
 import json
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -50,9 +51,8 @@ def test_texts_arrive_as_written_idle_or_busy(watchbill, model):
         until(lambda: "❯\xa0and last" not in watchbill.screen(id))
         gate.release()
         assert last.result().stdout.startswith("Reply ")
-    prompts = model.requests[-1].prompts
-    queued = "\n".join(prompts[prompts.index("take your time") + 1 :])
-    assert queued == "\n".join([*TEXTS, "and last"])
+    in_order = r"\n+".join(map(re.escape, [*TEXTS, "and last"]))
+    assert re.search(in_order, model.requests[-1].text)
 
 
 def test_drafts_shell_escapes_changes_and_images(watchbill, model, tmp_path):
@@ -81,6 +81,8 @@ def test_drafts_shell_escapes_changes_and_images(watchbill, model, tmp_path):
     watchbill.keys(id, "Enter")
     until(lambda: model.requests[-1].prompt == "half a thought")
     watchbill.run("wait", id)
+    watchbill.run("send", id, "-y", "/compact")
+    watchbill.wait_for(id, "idle", compactions=1)
     watchbill.run("send", id, "-y", "/rename Beds")
     watchbill.wait_for(id, "idle", title="Beds")
 

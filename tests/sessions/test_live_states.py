@@ -112,8 +112,7 @@ def test_a_background_subagent_and_a_background_shell(watchbill, model):
     watchbill.wait_for(id, "working", subagents=1, activity="Delegated.", unread=False)
     gate.release()
     watchbill.wait_for(id, "needs_input", "permission", activity="Bash: touch sample")
-    watchbill.wait_for_text(id, "1. Yes")
-    watchbill.keys(id, "1")
+    watchbill.run("approve", id)
     watchbill.wait_for(id, "idle", subagents=0, activity="The survey is in.", unread=True)
     states = states_passed(watchbill, id)
     after_approval = states[states.index("needs_input") :]

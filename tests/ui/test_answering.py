@@ -20,8 +20,8 @@ HAND_OVER_IMAGE = """(element, [kind, content]) => {
   const transfer = new DataTransfer();
   const bytes = Uint8Array.from(atob(content), (each) => each.charCodeAt(0));
   transfer.items.add(new File([bytes], "bed.png", {type: "image/png"}));
-  const [Event, key] = kind === "paste" ? [ClipboardEvent, "clipboardData"] : [DragEvent, "dataTransfer"];
-  element.dispatchEvent(new Event(kind, {[key]: transfer, bubbles: true, cancelable: true}));
+  const options = {clipboardData: transfer, dataTransfer: transfer, bubbles: true};
+  element.dispatchEvent(new (kind === "paste" ? ClipboardEvent : DragEvent)(kind, options));
 }"""
 
 
@@ -54,7 +54,7 @@ def test_each_kind_of_request_from_the_inbox(page, watchbill, model, tmp_path):
         "Delegated.",
         "All sown.",
     )
-    model.script(tools.shell("touch sample"), "Loam.", subagent=True)
+    model.script(tools.shell("python3 -c pass"), "Loam.", subagent=True)
     id = watchbill.json("new", "--title", "Peas", "--mode", "plan", "--prompt", "sow")["id"]
     cards = page.get_by_role("article")
 

@@ -15,6 +15,7 @@ _COLOUR = re.compile(r"\b[345]8;(5;\d+|2;\d+;\d+;\d+)")
 _LINK = re.compile(r"\x1b\].*?(\x07|\x1b\\)|[\x0e\x0f]")
 _IMAGE = re.compile(r"\[Image\s*#\d+\]")
 _FOLDED = re.compile(r"\[(?:\.\.\.Truncated|Pasted)\s*text\s*#[^\]]*\]")
+_BARE_COMMAND = re.compile(r"/[\w:-]+")
 _SCROLLED = re.compile(r"─+ ↑ \d+ more")
 _STASH_HINT = re.compile(r"(›|draft) stashed")
 
@@ -33,6 +34,9 @@ class InputBox(Struct, frozen=True, kw_only=True):
     def shows(self, typed: str) -> bool:
         """Whether it holds `typed` and nothing else, as far as can be seen."""
         seen, wanted = (skeleton(_FOLDED.split(text)[-1]) for text in (self.text, typed))
+        # Older versions follow a bare command with a hint of its arguments that is not faint.
+        if _BARE_COMMAND.fullmatch(typed) and self.text.startswith(f"{typed} "):
+            return True
         in_view = bool(seen) or not wanted or bool(_FOLDED.search(self.text))
         return not self.is_empty and in_view and wanted.endswith(seen)
 
