@@ -55,3 +55,11 @@ def test_an_idle_worker_leaves_and_comes_back_when_needed():
         assert await worker.run(os.getpid) != first
 
     with_worker(scenario, idle_seconds=0.05)
+
+
+def test_a_call_that_hangs_is_ended():
+    async def scenario(worker):
+        with pytest.raises(UnavailableError, match=r"more than 0\.2 seconds"):
+            await worker.run(signal.pause)
+
+    with_worker(scenario, call_seconds=0.2)

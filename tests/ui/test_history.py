@@ -58,8 +58,6 @@ def test_searching_filtering_and_opening_hits_by_keyboard(pasts, dashboard):
     box.fill("支払う")
     page.get_by_role("combobox", name="Role").select_option(label="Reply")
     expect(results(page).locator("mark")).to_have_text(["支払う"])
-    page.get_by_role("button", name="Clear filters").click()
-
     box.fill("")
     box.press_sequentially("settled different ke")
     expect(results(page)).to_have_text([re.compile("Subagent.*All four requests")])
@@ -71,6 +69,7 @@ def test_searching_filtering_and_opening_hits_by_keyboard(pasts, dashboard):
     assert accessibility_faults(page) == []
     page.keyboard.press("Escape")
     expect(results(page)).to_be_focused()
+    page.get_by_role("button", name="Clear filters").click()
 
     box.fill("AssertionError")
     expect(results(page)).to_have_text([re.compile("Bash output")])
@@ -140,7 +139,10 @@ def test_usage_shows_the_figures_of_the_command(sandbox, pasts, dashboard, watch
     expect(totals).to_contain_text(f"Cost ${expected['cost_usd']:.2f}")
     expect(totals).to_contain_text(f"Cache hit rate {expected['cache_hit_rate']:.1%}")
     expect(totals).to_contain_text("not a bill")
-    expect(page.get_by_role("img", name="Cost by day").locator("canvas")).to_be_visible()
+    chart = page.get_by_role("img", name="Cost by day").locator(".u-over")
+    chart.hover(position={"x": 5, "y": 50})
+    earliest = watchbill.json("usage", "daily")["rows"][0]
+    expect(page.locator(".usage-readout").first).to_contain_text(f"${earliest['cost_usd']:.2f}")
 
     novel = made_up(sandbox, 3, model="claude-new-9")
     novel.prompt("Hello")

@@ -14,6 +14,8 @@ HOSTILE = """\
 
 [unseen]: http://127.0.0.1:9/ "a definition"
 
+- [x] ticked
+
 ```python
 print("<b>bold</b>")
 ```"""
@@ -53,6 +55,7 @@ def test_text_stays_text_and_only_recorded_images_show(dashboard, sandbox):
     expect(reply).to_contain_text("<script>alert(2)</script>")
     expect(reply).to_contain_text("a definition")
     expect(reply.locator(".hljs-string")).to_have_text('"<b>bold</b>"')
+    expect(reply.locator("[data-done=true]")).to_have_text("ticked")
     links = reply.locator(".markdown a").evaluate_all("all => all.map((link) => link.href)")
     assert links == ["http://127.0.0.1:9/pixel.png", "http://127.0.0.1:9/"]
     reply.get_by_role("button", name="Bash").click()

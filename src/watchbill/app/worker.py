@@ -27,7 +27,8 @@ _NICENESS = 5
 class Worker:
     """One call at a time, in order of arrival. Module state lasts as long as the process."""
 
-    def __init__(self, idle_seconds: float = 60) -> None:
+    def __init__(self, idle_seconds: float = 60, call_seconds: float = 180) -> None:
+        self._call_seconds = call_seconds
         self._idle_seconds = idle_seconds
         self._turn = asyncio.Lock()
         self._process: asyncio.subprocess.Process | None = None
@@ -44,14 +45,10 @@ class Worker:
             if self._timer:
                 self._timer.cancel()
             try:
-                answer = await self._exchange(call)
-            except BaseException as error:
+                answer = await self._ask(call)
+            except BaseException:
                 # Whatever it says next would be taken for the answer to another call.
                 self.stop()
-                if isinstance(error, asyncio.IncompleteReadError | ConnectionError):
-                    raise UnavailableError(
-                        "The process that reads the history ended early. Try again."
-                    ) from error
                 raise
             self._timer = asyncio.get_running_loop().call_later(self._idle_seconds, self.stop)
         result, failure = pickle.loads(answer)
@@ -74,6 +71,18 @@ class Worker:
             self.stop()
             if process:
                 await process.wait()
+
+    async def _ask(self, call: bytes) -> bytes:
+        try:
+            return await asyncio.wait_for(self._exchange(call), self._call_seconds)
+        except TimeoutError:
+            raise UnavailableError(
+                f"Reading the history took more than {self._call_seconds:g} seconds, and was ended."
+            ) from None
+        except (asyncio.IncompleteReadError, ConnectionError) as error:
+            raise UnavailableError(
+                "The process that reads the history ended early. Try again."
+            ) from error
 
     async def _exchange(self, call: bytes) -> bytes:
         if self._process is None or self._process.returncode is not None:

@@ -121,7 +121,7 @@ class MadeUp:
         return Answered(tools.write(path, content), f"Created {path}.", details=details)
 
     def save(self, config_directory: Path, title: str) -> Path:
-        path = transcript_path(config_directory / "projects", str(self.directory), self.id)
+        path = transcript_path(config_directory / "projects", self.directory, self.id)
         closing: list[_Record] = [
             {"type": "ai-title", "aiTitle": title, "sessionId": self.id},
             {"type": "permission-mode", "permissionMode": self.mode, "sessionId": self.id},

@@ -15,8 +15,9 @@ from watchbill.claude.scripted import ScriptedModel
 from watchbill.client.connection import Client
 from watchbill.demo.director import Director
 from watchbill.demo.improvising import SUBAGENT_REPORT
+from watchbill.demo.issues import furnish_issues
 from watchbill.demo.past import write_past
-from watchbill.demo.repositories import check_out
+from watchbill.demo.repositories import check_out, repository_folder
 from watchbill.demo.scenes import ALLOWED_COMMAND, SCENES, Scene
 from watchbill.model.api import DaemonStatus, Link
 from watchbill.model.errors import UnavailableError
@@ -25,7 +26,7 @@ from watchbill.system import processes
 from watchbill.system.home import Home
 from watchbill.system.tmux import Tmux, installed_version
 
-NOTICE = "Demo: these are real Claude Code sessions, but the model is scripted and costs nothing."
+NOTICE = "Demo: real Claude Code sessions, but the model is scripted and the history is made up."
 
 _START_SECONDS = 60
 
@@ -86,6 +87,7 @@ def _furnish(sandbox: Sandbox, model: ScriptedModel) -> dict[Scene, Path]:
     folders = {scene: check_out(sandbox, scene.repository, scene.branch) for scene in SCENES}
     check_out(sandbox, "warehouse", "main")
     write_past(sandbox, datetime.now().astimezone())
+    furnish_issues(sandbox, model, repository_folder(sandbox, "storefront"))
     model.always(Director(folders).reply)
     model.always(SUBAGENT_REPORT, subagent=True)
     return folders

@@ -1,7 +1,7 @@
 """The processes that read history for the routes: two, so a long read holds up no search."""
 
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import ParamSpec, TypeVar, cast
 
 from litestar import MediaType, Response
 
@@ -28,7 +28,7 @@ async def answer_from(
 ) -> Response[Result]:
     """The worker encodes the result too, so that the daemon only passes bytes along."""
     content = await worker.run(as_json, function, *arguments, **keywords)
-    return cast(Response[Any], Response(content, media_type=MediaType.JSON))
+    return Response(cast(Result, content), media_type=MediaType.JSON)
 
 
 def download(content: bytes, media_type: str, name: str) -> Response[bytes]:

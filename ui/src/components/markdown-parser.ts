@@ -26,6 +26,17 @@ rules.image = (tokens, index) => {
 rules.heading_open = (tokens, index) => `<p class="markdown-${tokens[index]?.tag}">`;
 rules.heading_close = () => "</p>";
 
+// The ticks of a to-do list, which CommonMark does not know.
+parser.core.ruler.after("block", "tasks", ({ tokens }) => {
+  for (const [index, item] of tokens.entries()) {
+    const line = tokens[index + 2];
+    const box = item.type === "list_item_open" && line?.content.match(/^\[([ x])\] /);
+    if (!line || !box) continue;
+    item.attrSet("data-done", String(box[1] === "x"));
+    line.content = line.content.slice(box[0].length);
+  }
+});
+
 rules.table_open = () => '<table tabindex="0">';
 
 export function toHtml(text: string) {

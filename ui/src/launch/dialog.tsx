@@ -27,6 +27,11 @@ function LaunchDialog() {
   const conversations = usePastConversations(directory);
   const past = conversations.find(({ id }) => id === pastId);
 
+  function choosePast(id: string) {
+    setPastId(id);
+    if (!folder) setTyped(shorten(conversations.find((one) => one.id === id)?.directory ?? ""));
+  }
+
   return (
     <FormDialog
       title="New session"
@@ -51,7 +56,7 @@ function LaunchDialog() {
           <WorktreeFields directory={directory} />
         </div>
       </div>
-      <PastField conversations={conversations} chosen={past} onChange={setPastId} />
+      <PastField conversations={conversations} chosen={past} onChange={choosePast} />
       {error && <Banner tone="danger">{error}</Banner>}
     </FormDialog>
   );

@@ -7,11 +7,10 @@ import { moment } from "@/history/format";
 
 type Past = Schemas["PastConversation"];
 
+/** The latest in a folder and below it, or anywhere if none is named. */
 export function usePastConversations(directory: string) {
   const { data = [] } = useLatest<Past[]>(withQuery("/history", { project: directory }));
-  return directory.startsWith("/")
-    ? data.filter((past) => `${past.directory}/`.startsWith(`${directory}/`))
-    : [];
+  return data.filter((past) => `${past.directory}/`.startsWith(`${directory}/`));
 }
 
 interface Props {
@@ -27,7 +26,7 @@ export function PastField({ conversations, chosen, onChange }: Props) {
       <Field label="Conversation">
         <select value={chosen?.id ?? ""} onChange={(event) => onChange(event.currentTarget.value)}>
           <option value="">Start a new one</option>
-          <optgroup label="Resume one from this folder">
+          <optgroup label="Resume">
             {conversations.map(({ id, title, updated }) => (
               <option key={id} value={id}>
                 {updated ? `${title} · ${moment(Date.parse(updated))}` : title}

@@ -29,11 +29,11 @@ export function useReading() {
 
 export function useFold(key: string, openAtFirst: boolean) {
   const { folds } = useReading();
-  const [, setChosen] = useState<boolean>();
+  const [, redraw] = useState({});
   const open = folds.get(key) ?? openAtFirst;
   function toggle() {
     folds.set(key, !open);
-    setChosen(!open);
+    redraw({});
   }
   return [open, toggle] as const;
 }

@@ -20,18 +20,21 @@ export function ToolView({ call, message }: Props) {
   const sought = unfoldTarget && target === message.id;
   const failed = call.result?.is_error ?? false;
   const agents = call.subagents ?? [];
-  const selfEvident = Boolean(call.edit || call.markdown) && !failed;
+  // A subagent's thread opens with its brief and ends with its report.
+  const delegated = lengthOf(agents) > 0;
+  const progress = progressOf(call.markdown);
+  const selfEvident = Boolean(call.edit || call.markdown) && !failed && agents.length === 0;
   return (
     <Fold
       id={`${message.id} ${call.id}`}
       name={call.name}
-      subject={call.path ? relative(call.path, directory) : call.subject}
-      literal={agents.length === 0}
+      subject={call.path ? relative(call.path, directory) : (progress ?? call.subject)}
+      literal={agents.length === 0 && !call.markdown}
       aside={<Outcome call={call} />}
-      openAtFirst={sought || selfEvident || agents.some(({ id }) => trail.has(id))}
+      openAtFirst={sought || (selfEvident && !progress) || agents.some(({ id }) => trail.has(id))}
     >
       {call.edit && <Edit edit={call.edit} whole={sought} />}
-      {call.markdown && (
+      {call.markdown && !delegated && (
         <div class="reader-card">
           <LongText messageId={message.id} place={call.id} text={call.markdown} style="markdown" />
         </div>
@@ -43,7 +46,7 @@ export function ToolView({ call, message }: Props) {
           <Thread key={agent.id} agent={agent} />
         ),
       )}
-      {(sought || !(selfEvident || agents.length) || (failed && agents.length > 0)) && (
+      {(sought || failed || !(selfEvident || delegated)) && (
         <Whole of={message}>
           {({ parts }) => {
             const whole = parts.find((part) => part.type === "tool" && part.id === call.id);
@@ -106,7 +109,7 @@ function Edit({ edit, whole }: { edit: NonNullable<ToolUse["edit"]>; whole: bool
 }
 
 function Exchange({ call, message }: Props) {
-  const shown = call.edit || call.markdown || call.subagents?.length;
+  const shown = call.edit || call.markdown;
   const onlyPath = call.path && Object.keys(call.input).length === 1;
   const text = (place: string, content: string, language?: string) => (
     <LongText
@@ -134,6 +137,13 @@ function Exchange({ call, message }: Props) {
       </div>
     </>
   );
+}
+
+/** A to-do list is written again at every step, so it is folded behind its count. */
+function progressOf(markdown?: string | null) {
+  const items = markdown?.trim().split("\n") ?? [];
+  if (items.length === 0 || !items.every((item) => /^- \[.\] /.test(item))) return null;
+  return `${items.filter((item) => item.startsWith("- [x]")).length} of ${items.length} done`;
 }
 
 function lengthOf(agents: Subagent[]) {

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from litestar import Response, get, post
 from litestar.di import NamedDependency, Provide
-from litestar.params import FromPath, FromQuery, QueryParameter
+from litestar.params import FromQuery, QueryParameter
 
 from watchbill.history import catalog
 from watchbill.history.search import search
@@ -100,13 +100,6 @@ async def refresh_index(daemon: TheDaemon) -> IndexStatus:
     return daemon.part(indexer).status()
 
 
-@get("/api/history/{ref:str}")
-async def get_past_conversation(
-    daemon: TheDaemon, ref: FromPath[str]
-) -> Response[PastConversation]:
-    return await answer_from(daemon.part(index_worker), catalog.find_conversation, daemon.home, ref)
-
-
 async def background(daemon: Daemon) -> None:
     await daemon.part(index_worker).stop_when_cancelled()
 
@@ -117,5 +110,4 @@ HANDLERS = [
     list_filter_choices,
     get_index_status,
     refresh_index,
-    get_past_conversation,
 ]

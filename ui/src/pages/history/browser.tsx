@@ -8,7 +8,7 @@ import { modelName } from "@/format";
 import { type Choice, Period, Picker, projectChoices } from "@/history/filters";
 import { IndexProgress } from "@/history/progress";
 import { type IndexStatus, useIndexStatus } from "@/history/status";
-import { touch } from "@/state/environment";
+import { narrow, touch } from "@/state/environment";
 import { href, navigate } from "@/state/route";
 import { Results, SearchIcon } from "./results";
 import { ROLES } from "./rows";
@@ -16,7 +16,6 @@ import { changeSearch, focusSearchBox, revision, search } from "./search";
 
 export function Browser({ covered }: { covered: boolean }) {
   const status = useIndexStatus();
-  const element = useRef<HTMLElement>(null);
   const lastFocus = useRef<HTMLElement | null>(null);
 
   useLayoutEffect(() => {
@@ -27,7 +26,6 @@ export function Browser({ covered }: { covered: boolean }) {
 
   return (
     <section
-      ref={element}
       class="history-browser"
       aria-label="History"
       inert={covered}
@@ -41,7 +39,9 @@ export function Browser({ covered }: { covered: boolean }) {
         <input
           type="search"
           aria-label="Search the history"
-          placeholder="Search prompts, replies, commands and output"
+          placeholder={
+            narrow.value ? "Search everything" : "Search prompts, replies, commands and output"
+          }
           value={search.value.q ?? ""}
           autocomplete="off"
           autocapitalize="off"
@@ -53,7 +53,7 @@ export function Browser({ covered }: { covered: boolean }) {
       <FilterBar version={status?.updated} />
       {status?.error && <Banner tone="warning">{status.error}</Banner>}
       <Results status={status} version={`${status?.updated} ${revision.value}`} />
-      {status && <Keeping status={status} />}
+      {status && !search.value.q && <Keeping status={status} />}
     </section>
   );
 }

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { withQuery } from "@/api/query";
 import { useResource } from "@/api/resource";
 import { Banner } from "@/components/banner";
 import { Button } from "@/components/button";
@@ -50,7 +51,8 @@ export function ConversationView({ id }: { id: string }) {
 
 function Heading({ conversation, live }: { conversation: Conversation; live: boolean }) {
   const { id, started_at: started, branch_count: branches = 1 } = conversation;
-  const { data: past } = useResource<Past>(`/history/${encodeURIComponent(id)}`);
+  // A conversation can be read before it is indexed.
+  const past = useResource<Past[]>(withQuery("/history", { conversation: id })).data?.[0];
   const title = past?.title ?? conversation.title ?? "Untitled";
   const facts = [
     started && moment(started * 1000),
