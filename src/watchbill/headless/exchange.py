@@ -9,6 +9,7 @@ from uuid import uuid4
 from msgspec.structs import replace
 
 from watchbill.claude.print_mode import messages
+from watchbill.claude.print_mode.events import INTERRUPTED
 from watchbill.claude.print_mode.messages import Ask
 from watchbill.claude.print_mode.reading import News, TurnReader
 from watchbill.claude.print_mode.spending import Ledger
@@ -71,7 +72,7 @@ class Exchange:
             self._process.would_linger = self._reader.background_tasks > 0
         turn = self._reader.turn()
         if self._progress.interrupted and not turn.error:
-            failure = failure or Failure(FailureKind.INTERRUPTED, "The turn was interrupted.")
+            failure = failure or INTERRUPTED
         return replace(turn, error=failure or turn.error)
 
     def _follow(self) -> Failure | None:
@@ -88,6 +89,9 @@ class Exchange:
                 return Failure(FailureKind.NO_RESULT, f"Claude Code ended mid-turn {ending}")
             if time.monotonic() >= deadline:
                 return Failure(FailureKind.TIMEOUT, f"The turn took over {timeout:g} seconds.")
+            if self._progress.interrupted and self._reader.idle:
+                # An idle process takes no interrupt, so its subagent ends only when it does.
+                return INTERRUPTED
             if self._progress.interrupted:
                 self._interrupt()
             self._read(deadline)

@@ -7,6 +7,8 @@ from watchbill.claude.payload import Payload, decode, number, section, sections,
 from watchbill.model.request import Question
 from watchbill.model.turns import Failure, FailureKind, HookRun, Setup, ToolCall
 
+INTERRUPTED = Failure(FailureKind.INTERRUPTED, "The turn was interrupted.")
+
 _LIMITS = {
     "error_max_turns": FailureKind.MAX_TURNS,
     "error_max_budget_usd": FailureKind.BUDGET,
@@ -15,7 +17,7 @@ _LIMITS = {
 _BUSY_STATUSES = (429, 529)
 _BLOCKING_EXIT_CODE = 2
 _CUT_SHORT = "The user doesn't want to proceed with this tool use."
-_INTERRUPTED = "[Request interrupted by user for tool use]"
+_INTERRUPTION_NOTE = "[Request interrupted by user for tool use]"
 _BLOCKED_PROMPT = ("UserPromptSubmit operation blocked by hook", "Operation stopped by hook")
 
 
@@ -79,7 +81,7 @@ def explains(hook: HookRun, result: str) -> bool:
 
 
 def was_cut_short(result: str) -> bool:
-    return result.startswith(_CUT_SHORT) or result.rstrip().endswith(_INTERRUPTED)
+    return result.startswith(_CUT_SHORT) or result.rstrip().endswith(_INTERRUPTION_NOTE)
 
 
 def result_failure(event: Payload) -> Failure | None:
@@ -90,7 +92,7 @@ def result_failure(event: Payload) -> Failure | None:
         reason = said.partition("\n\nOriginal prompt:")[0].strip()
         return Failure(FailureKind.PROMPT_BLOCKED, reason) if blocked else None
     if (text(event, "terminal_reason") or "").startswith("aborted"):
-        return Failure(FailureKind.INTERRUPTED, "The turn was interrupted.")
+        return INTERRUPTED
     subtype = text(event, "subtype") or ""
     message = said or "; ".join(_names(event, "errors")) or f"Claude Code reported {subtype}."
     if subtype != "success":

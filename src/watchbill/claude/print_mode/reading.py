@@ -32,12 +32,15 @@ class TurnReader:
         self.begun = False
         self.has_result = False
         self.finished = False
+        self.idle = False
+        """Older versions are idle while a subagent still works, and wake when it is done."""
         self.model_spoke = False
         self.background_tasks: int | None = None
         """How many are running, if this turn has said."""
         self._turn: Turn[Any] = Turn(prompt=prompt)
         self._prompt_id = prompt_id
         self._ledger = ledger
+        self._subagent_works = False
         self._text_given = False
         self._in_text = False
         self._spent: Amount | None = None
@@ -161,9 +164,11 @@ class TurnReader:
                 said = f"{hook.name} {verdict}\n{hook.stdout}{hook.stderr}".strip()
                 yield Entry(now, EntryKind.HOOK, said, hook)
             case "background_tasks_changed":
-                self.background_tasks = len(sections(event, "tasks"))
+                kinds = [task.get("task_type") for task in sections(event, "tasks")]
+                self.background_tasks, self._subagent_works = len(kinds), "local_agent" in kinds
             case "session_state_changed":
-                self.finished = event.get("state") == "idle" and self.begun and self.has_result
+                self.idle = event.get("state") == "idle" and self.begun and self.has_result
+                self.finished = self.idle and not self._subagent_works
             case _ if notice := events.notice(event):
                 yield Entry(now, EntryKind.NOTICE, notice)
 
