@@ -36,7 +36,7 @@ def test_a_session_through_the_api_and_its_event_stream(api, watchbill, sandbox)
         assert api.post(f"{path}/stop").json()["state"] == "ended"
         assert api.post(f"{path}/resume").status_code == 200
         watchbill.wait_for(session["id"], "idle")
-        assert api.request("DELETE", f"{path}?force=true").status_code == 204
+        assert api.request("DELETE", f"{path}?stop=true").json()["removed"] is True
         assert next_change(events, lambda message: message["removed"])["removed"] == [session["id"]]
 
 

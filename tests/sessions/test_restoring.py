@@ -175,6 +175,13 @@ def test_a_past_conversation_opens_once_in_its_folder_and_mode(watchbill, sandbo
     transcript.unlink()
     assert watchbill.json("resume", conversation[:13])["id"] == row["id"]
     assert say(watchbill, model, row, "and now").prompts == ["long ago", "and now"]
+
+    watchbill.run("rm", "--force", row["id"])
+    watchbill.run("index")
+    transcript.unlink()
+    fork = watchbill.json("fork", conversation)
+    assert (fork["directory"], fork["mode"]) == (str(folder), "acceptEdits")
+    assert say(watchbill, model, fork, "afresh").prompts == ["long ago", "and now", "afresh"]
     assert "No session or conversation" in watchbill.run("resume", "ffff", check=False).stderr
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.api import Api
 from tests.support.repositories import commit, git, make_repository
 from watchbill.claude.scripted import tools
 from watchbill.model.errors import ConflictError, InvalidInputError, WatchbillError
@@ -40,6 +41,9 @@ def test_a_worktree_from_the_command_line_to_a_refused_and_a_forced_rm(watchbill
     (shop / ".env").write_text("KEY=1\n")
     assert watchbill.run("new", "--worktree", "x", "--", "--settings", "{", check=False).returncode
     assert git(shop, "branch", "--list", "x") == ""
+
+    offered = Api(watchbill).get("/api/branches", params={"directory": str(shop)}).json()
+    assert (offered["current"], sorted(offered["branches"])) == ("main", ["main", "release"])
 
     path = sandbox.root / "workspace.worktrees/fix-cart"
     model.script(tools.shell("echo two >> cart.py"), "Done.")
@@ -81,9 +85,11 @@ def test_only_listed_files_are_copied_and_a_subfolder_is_kept(shop):
         (shop / name).parent.mkdir(exist_ok=True)
         (shop / name).write_text("local")
     (shop / ".env").chmod(0o600)
+    Home.locate().folder()
+    Home.locate().config_file.write_text('[sessions]\nworktree_folder = "~/trees"\n')
     setup = branch_off(shop / "src")
     path = Path(setup.worktree.path)
-    assert setup.directory == str(path / "src")
+    assert setup.directory == str(Path.home().resolve() / "trees" / shop.name / "fix/src")
     copied = {
         str(each.relative_to(path))
         for each in path.rglob("*")

@@ -101,3 +101,7 @@ def test_restore_fork_quota_and_an_outside_session(watchbill, sandbox, model, da
         expect(page.get_by_role("menuitem")).to_have_text(["Rename", "Fork"])
         assert accessibility_faults(page) == []
     expect(row(page, "Mine")).to_have_count(0)
+
+    page.set_viewport_size({"width": 390, "height": 720})
+    for control in (limits, page.get_by_role("button", name="Theme")):
+        expect(control).to_be_in_viewport(ratio=1)
