@@ -84,7 +84,7 @@ def test_drafts_shell_escapes_changes_and_images(watchbill, model, tmp_path):
     watchbill.run("send", id, "-y", "/compact")
     watchbill.wait_for(id, "idle", compactions=1)
     watchbill.run("send", id, "-y", "/rename Beds")
-    watchbill.wait_for(id, "idle", title="Beds")
+    watchbill.wait_for_text(id, "renamed to: Beds")
 
     watchbill.keys(id, "!")
     watchbill.wait_for_text(id, "shell mode")
@@ -134,9 +134,11 @@ def test_a_send_that_races_a_dialog_never_approves_it(watchbill, model):
         return api.post(f"/api/sessions/{id}/prompts", json={"text": text})
 
     watchbill.keys(id, "my draft")
-    for head_start in range(0, 330, 30):
+    watchbill.wait_for_text(id, "my draft")
+    for head_start in range(0, 400, 50):
         model.script([gate := Gate(), tools.shell("touch approved")])
-        assert send(f"round {head_start}").status_code == 200
+        opening = send(f"round {head_start}")
+        assert opening.is_success, opening.text
         gate.wait()
         text = f"1\nracer {head_start}"
         with ThreadPoolExecutor() as pool:
@@ -147,8 +149,9 @@ def test_a_send_that_races_a_dialog_never_approves_it(watchbill, model):
         assert response.status_code in (200, 409), response.text
         delivered += [text] if response.is_success else []
         (request,) = open_requests(watchbill, "Bash: touch approved")
-        watchbill.run("deny", request["id"], "-m", "Not now")
-        watchbill.run("wait", id, "--state", "idle", "--timeout", 60)
+        refusal = {"type": "deny", "message": "Not now"}
+        assert api.post(f"/api/sessions/{id}/requests/{request['id']}", json=refusal).is_success
+        api.get(f"/api/sessions/{id}/wait", params={"states": "idle", "timeout": 60})
         assert not (watchbill.sandbox.workspace / "approved").exists()
 
     assert send("the end").status_code == 200

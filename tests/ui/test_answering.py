@@ -131,6 +131,8 @@ def test_the_text_box_images_interrupt_and_tiles(dashboard, watchbill, model):
     for title in ("Peas", "Kale"):
         expect(screen(page.get_by_role("article", name=title))).to_contain_text("water everything")
     assert accessibility_faults(page) == []
+    keyboard_of_terminal(page).first.press("Alt+Shift+ArrowDown")
+    expect(page.get_by_role("link", name="Kale")).to_be_focused()
     button(page, "Hide Peas").click()
     expect(page.get_by_role("article")).to_have_count(1)
 

@@ -150,6 +150,7 @@ def test_order_keys_and_a_phone(watchbill, model, page):
     expect(rows(page)).to_have_count(4)
     assert accessibility_faults(page) == []
     row(page, "Asking").click()
+    page.get_by_role("link", name="Terminal", exact=True).click()
     expect(screen(page)).to_contain_text("Sow what?")
     expect(page.get_by_role("button", name="Session actions")).to_be_in_viewport(ratio=1)
     assert accessibility_faults(page) == []

@@ -25,13 +25,15 @@ function match(event: KeyboardEvent) {
   const inTerminal = target.closest(".terminal-view") !== null;
   if (!inTerminal && target.closest("input, textarea, select, [contenteditable]")) return;
   // Claude Code binds Ctrl, Alt and Shift singly. Alt+Shift with a letter types one on a Mac.
-  if (event.altKey) return event.shiftKey && shortcuts.find(({ chord }) => chord === event.code);
+  if (event.altKey) return event.shiftKey && nearest(({ chord }) => chord === event.code);
   if (inTerminal || (event.key === "Enter" && target.closest("a, button, summary"))) return;
-  const fitting = shortcuts.filter(({ key }) => key === event.key);
-  return (
-    fitting.find(({ page }) => page === route.value.segments[0]) ??
-    fitting.find(({ page }) => !page)
-  );
+  return nearest(({ key }) => key === event.key);
+}
+
+function nearest(fits: (shortcut: Shortcut) => boolean) {
+  const fitting = shortcuts.filter(fits);
+  const onThisPage = fitting.find(({ page }) => page === route.value.segments[0]);
+  return onThisPage ?? fitting.find(({ page }) => !page);
 }
 
 addEventListener(
