@@ -128,7 +128,7 @@ def test_splice_only_inserts(text):
         ("## Bugs\n~~~\n## Bugs\n~~~\n", "## Bugs\n~~~\n## Bugs\n~~~\n\n@\n"),
     ],
 )
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_an_entry_goes_at_the_end_of_its_section(before, after, newline):
     newline = newline if "\n" in before else "\n"
     expected = after.replace("@", ENTRY).replace("\n", newline)

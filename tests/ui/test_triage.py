@@ -44,7 +44,8 @@ def test_from_github_to_the_backlog_and_to_a_session(
     expect(page.get_by_role("button", name="Propose with a model")).to_have_count(0)
     assert accessibility_faults(page) == []
 
-    rows.first.press("ArrowDown")
+    expect(rows.first).to_be_focused()
+    page.keyboard.press("ArrowDown")
     expect(selected.locator("pre")).to_have_text(HOSTILE.replace("\u200b", "<U+200B>"))
     expect(selected.locator("pre mark")).to_contain_text(["<!-- psst -->", "<U+200B>"])
     page.get_by_label("Quoted error").fill("made up")

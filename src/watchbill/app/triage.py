@@ -47,7 +47,6 @@ class IssueDetail(Struct, frozen=True):
     token: str
     """Names this version of the text. A request with an older one is refused."""
     passages: list[Passage]
-    snapshot_table: str
     proposal: Proposal | None
     rejection: str | None
     prompt: str | None
@@ -77,7 +76,6 @@ def describe_issue(triage: Triage, number: int) -> IssueDetail:
         triage.docket.index().repository.issue_url(number),
         artifact.token,
         split_passages(review.body),
-        artifact.table,
         case.proposal,
         case.rejection,
         None if case.route is Route.HELD else f"{_BRIEF.format(number=number)}\n\n{text}",

@@ -74,7 +74,7 @@ def scan(
 
 @triage.command()
 def fetch(source: Source = None, as_json: JsonOption = False) -> None:
-    """Sanitise and keep the open issues that the backlog does not track."""
+    """Sanitise and keep the open issues that are not tracked."""
     steps = _open()
     steps.fetch(source)
     cases = steps.cases()
@@ -99,7 +99,7 @@ def propose(
     section: Section = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Have a model with no tools classify each fetched issue, or classify them by hand."""
+    """Classify each issue, by a model with no tools or by hand."""
     from watchbill.triage.proposer import propose_all
 
     steps = _open(source)

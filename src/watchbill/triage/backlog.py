@@ -13,6 +13,7 @@ DEFAULT_SECTION = "Reported issues"
 
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]++")
+_LINE_END = re.compile(r"\r\n|\r|\n")
 _FRONT_MATTER = re.compile(r"---\r?\n(?:[\w -][^\n]*\n)*?---\r?\n")
 _CHECKBOX = re.compile(r"\[([ xX])\]")
 _FINISHED = re.compile(r"\W*(done|completed?|finished|archived?)\W*", re.IGNORECASE)
@@ -51,7 +52,7 @@ def splice(text: str, section: str, entries: str) -> str:
     gap = "" if not before else "\n" if before.endswith(("\n", "\r")) else "\n\n"
     # Without a blank line, a heading that is underlined would become part of the entry.
     tail = "\n\n" if after and lines[end].strip() else "\n"
-    newline = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
+    *_, newline = ["\n", *_LINE_END.findall(before or after)]
     result = before + f"{gap}{block}{tail}".replace("\n", newline) + after
 
     first_line = end + bool(before) + (0 if starts else 2)

@@ -125,7 +125,7 @@ class Docket:
         if artifact.route is Route.HELD:
             return Case(artifact)
         with suppress(FileNotFoundError):
-            return Case(artifact, rejection=self._outcome(artifact, "held").read_text())
+            return Case(artifact, rejection=self._outcome(artifact, "held").read_text("utf-8"))
         try:
             reply = self._outcome(artifact, "json").read_bytes().decode("utf-8-sig", "replace")
             return Case(artifact, parse_proposal(reply, artifact, choices))

@@ -1,5 +1,13 @@
+import { signal } from "@preact/signals";
 import { useState } from "preact/hooks";
 import { messageOf } from "@/api/client";
+
+/** Rises after each change, so that the page reads again. */
+export const revision = signal(0);
+
+export function reload() {
+  revision.value += 1;
+}
 
 /** Runs one slow request at a time, and keeps its error for showing. */
 export function useAction() {

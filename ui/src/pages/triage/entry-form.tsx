@@ -5,19 +5,18 @@ import { Banner } from "@/components/banner";
 import { Button } from "@/components/button";
 import { Field } from "@/components/field";
 import { toast } from "@/components/toast";
-import { useAction } from "./action";
+import { reload, useAction } from "./action";
 import { apiFor } from "./address";
 
 interface Props {
   board: Schemas["IssueBoard"];
   issue: Schemas["IssueDetail"];
-  onChange: () => void;
 }
 
 type Name = "title" | "summary" | "error_string" | "component" | "symptom" | "section_hint";
 
 /** A proposal fills in only what the person has not typed. */
-export function EntryForm({ board, issue, onChange }: Props) {
+export function EntryForm({ board, issue }: Props) {
   const { directory, choices } = board;
   const { number, route } = issue.row;
   const [typed, setTyped] = useState<Partial<Record<Name, string>>>({});
@@ -53,7 +52,7 @@ export function EntryForm({ board, issue, onChange }: Props) {
   );
 
   const propose = () =>
-    request("POST", apiFor(directory, `issues/${number}/proposal`)).then(onChange);
+    request("POST", apiFor(directory, `issues/${number}/proposal`)).then(reload);
 
   async function file() {
     const { title, summary, ...fields } = values;
@@ -62,7 +61,7 @@ export function EntryForm({ board, issue, onChange }: Props) {
       title: title.trim() || null,
     });
     toast(commit ? `Filed #${number} in commit ${commit}` : `#${number} was filed already`);
-    onChange();
+    reload();
   }
 
   const error = filing.error ?? proposing.error;

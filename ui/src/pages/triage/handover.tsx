@@ -30,7 +30,7 @@ export function openHandover(directory: string, issue: Schemas["IssueDetail"]) {
         anything in it. Plan mode holds back edits, but the agent can still read your files.
       </Banner>
       <Field label="The exact prompt">
-        <textarea class="triage-prompt" rows={14} readOnly value={issue.prompt ?? ""} />
+        <textarea class="triage-prompt" rows={14} readOnly defaultValue={issue.prompt ?? ""} />
       </Field>
     </FormDialog>,
   );

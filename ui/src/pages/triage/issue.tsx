@@ -6,6 +6,7 @@ import { Loading } from "@/components/empty";
 import { icon } from "@/components/icon";
 import { narrow } from "@/state/environment";
 import { navigate } from "@/state/route";
+import { revision } from "./action";
 import { apiFor, pageFor } from "./address";
 import { EntryForm } from "./entry-form";
 import { openHandover } from "./handover";
@@ -22,15 +23,13 @@ const MEANINGS = {
 interface Props {
   board: Schemas["IssueBoard"];
   number: number;
-  version: number;
-  onChange: () => void;
 }
 
-export function Issue({ board, number, version, onChange }: Props) {
+export function Issue({ board, number }: Props) {
   const { directory } = board;
   const { data: issue, error } = useResource<Schemas["IssueDetail"]>(
     apiFor(directory, `issues/${number}`),
-    version,
+    revision.value,
   );
   const back = () => navigate(pageFor(directory));
   return (
@@ -52,7 +51,7 @@ export function Issue({ board, number, version, onChange }: Props) {
             <Banner tone={issue.row.route === "held" ? "warning" : "info"}>
               {issue.rejection} {MEANINGS[issue.row.route]}
             </Banner>
-            <EntryForm key={issue.token} board={board} issue={issue} onChange={onChange} />
+            <EntryForm key={issue.token} board={board} issue={issue} />
           </div>
         </div>
       )}

@@ -1,10 +1,11 @@
+import { useLayoutEffect } from "preact/hooks";
 import { request } from "@/api/client";
 import type { Schemas } from "@/api/types";
 import { Banner } from "@/components/banner";
 import { Button } from "@/components/button";
 import { FolderIcon, icon } from "@/components/icon";
 import { navigate } from "@/state/route";
-import { useAction } from "./action";
+import { reload, useAction } from "./action";
 import { apiFor, pageFor } from "./address";
 import { openProjectDialog } from "./project";
 import { byline, RouteBadge } from "./verdict";
@@ -15,17 +16,24 @@ const STEPS: Record<string, number> = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1 }
 interface Props {
   board: Schemas["IssueBoard"];
   selected?: number;
-  onChange: () => void;
 }
 
-export function List({ board, selected, onChange }: Props) {
+export function List({ board, selected }: Props) {
   const { directory, issues } = board;
   const { busy, error, run } = useAction();
-  const fetchAgain = () => run(() => request("POST", apiFor(directory, "fetch")).then(onChange));
+  const fetchAgain = () => run(() => request("POST", apiFor(directory, "fetch")).then(reload));
   const fetched = new Date(board.fetched_at).toLocaleString([], {
-    dateStyle: "medium",
-    timeStyle: "short",
+    month: "short",
+    day: "numeric",
+    hour: "numeric",
+    minute: "2-digit",
   });
+
+  // Filing removes the form that had the focus. The keyboard goes on from the next issue.
+  useLayoutEffect(() => {
+    if (!selected || document.activeElement !== document.body) return;
+    document.querySelector<HTMLElement>(".triage-row[aria-current]")?.focus();
+  }, [selected]);
 
   function step(event: KeyboardEvent, place: number) {
     const target = place + (STEPS[event.key] ?? Number.NaN);

@@ -1,5 +1,5 @@
 import "./triage.css";
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { useResource } from "@/api/resource";
 import type { Schemas } from "@/api/types";
 import { Button } from "@/components/button";
@@ -7,6 +7,7 @@ import { Empty, Loading } from "@/components/empty";
 import { icon as drawIcon, FolderIcon, WarningIcon } from "@/components/icon";
 import { narrow } from "@/state/environment";
 import { navigate, route } from "@/state/route";
+import { revision } from "./action";
 import { apiFor, pageFor } from "./address";
 import { Issue } from "./issue";
 import { List } from "./list";
@@ -38,11 +39,9 @@ function Triage() {
 }
 
 function Board({ directory }: { directory: string }) {
-  const [version, setVersion] = useState(0);
-  const reload = () => setVersion((last) => last + 1);
   const { data: board, error } = useResource<Schemas["IssueBoard"]>(
     apiFor(directory, "issues"),
-    version,
+    revision.value,
   );
   const wanted = Number(route.value.segments[1]);
   const selected = board?.issues.find(({ number }) => number === wanted);
@@ -64,18 +63,8 @@ function Board({ directory }: { directory: string }) {
   if (!board) return <Loading />;
   return (
     <div class="triage">
-      {!(narrow.value && selected) && (
-        <List board={board} selected={selected?.number} onChange={reload} />
-      )}
-      {selected && (
-        <Issue
-          key={selected.number}
-          board={board}
-          number={selected.number}
-          version={version}
-          onChange={reload}
-        />
-      )}
+      {!(narrow.value && selected) && <List board={board} selected={selected?.number} />}
+      {selected && <Issue key={selected.number} board={board} number={selected.number} />}
       {board.issues.length === 0 && !narrow.value && (
         <Empty icon={icon} title="Nothing to triage">
           Every open issue that was fetched is in <code>{board.backlog}</code>.

@@ -5,6 +5,7 @@ import type { Schemas } from "@/api/types";
 import { FormDialog, openDialog } from "@/components/dialog";
 import { FolderField } from "@/launch/folder-field";
 import { navigate } from "@/state/route";
+import { reload } from "./action";
 import { apiFor, pageFor } from "./address";
 
 export function openProjectDialog() {
@@ -34,5 +35,6 @@ function ProjectDialog() {
 
 async function fetchIssues(text: (field: string) => string) {
   const board = await request<Schemas["IssueBoard"]>("POST", apiFor(text("directory"), "fetch"));
+  reload();
   navigate(pageFor(board.directory));
 }
