@@ -1,0 +1,156 @@
+"""python -m bench.soak [--sessions N] [--minutes M] [--seed S]
+
+The daemon is killed only in the first half, so that the second shows one process's memory.
+"""
+
+import argparse
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import Error, Page, sync_playwright
+
+from bench.report import Report
+from bench.scratch import scratch_watchbill
+from bench.soak.sailor import Sailor
+from tests.support.api import Api
+from tests.support.command_line import Watchbill
+from tests.support.waiting import until
+from watchbill.claude.hook_events import WANTED_EVENTS
+from watchbill.claude.scripted import ScriptedModel
+from watchbill.system import processes
+
+SCALE_HISTORY = Path(__file__).parents[3] / "shared/tools/scale_history.py"
+HISTORY_MEGABYTES = 100
+# Watchbill stores only some of these two.
+COUNTED_EVENTS = [event for event in WANTED_EVENTS if event not in ("Notification", "SessionEnd")]
+
+
+def enlist(watchbill: Watchbill, api: Api, model: ScriptedModel, number: int) -> Sailor:
+    """A session with a hook of its own that counts events, apart from Watchbill."""
+    tap = watchbill.sandbox.root / f"tap-{number}"
+    count = [{"hooks": [{"type": "command", "command": f"cat >/dev/null; printf . >>{tap}"}]}]
+    settings = json.dumps({"hooks": dict.fromkeys(COUNTED_EVENTS, count)})
+    session = watchbill.json("new", "--title", f"Sailor {number}", "--", "--settings", settings)
+    watchbill.wait_for(session["id"], "idle")
+    return Sailor(watchbill, api, model, session["id"], tap)
+
+
+def add_history(watchbill: Watchbill) -> None:
+    if not SCALE_HISTORY.exists():
+        return print("There is no corpus, so only the soak's own transcripts are indexed.")
+    made = watchbill.sandbox.root / "history"
+    scale = [sys.executable, SCALE_HISTORY, made, f"--megabytes={HISTORY_MEGABYTES}"]
+    subprocess.run(scale, check=True, stdout=sys.stderr)
+    return (made / "projects").rename(watchbill.sandbox.config_directory / "projects")
+
+
+def kill_daemon(watchbill: Watchbill, sailors: list[Sailor], down_for: float) -> None:
+    with ExitStack() as quiet:
+        for sailor in sailors:
+            quiet.enter_context(sailor.mid_call)
+        os.kill(watchbill.daemon_pid(), signal.SIGKILL)
+    until(lambda: watchbill.daemon_pid() is None)
+    time.sleep(down_for)
+    watchbill.run("ls")
+
+
+def browse(page: Page, url: str, sailors: list[Sailor], dice: random.Random) -> None:
+    places = ["inbox", "tiles", "history", *(f"sessions/{each.id}" for each in sailors[:6])]
+    with suppress(Error):
+        page.goto(f"{url}/#/{dice.choice(places)}")
+        page.reload()
+
+
+def family(watchbill: Watchbill) -> set[psutil.Process]:
+    server = watchbill.tmux("display-message", "-p", "#{pid}").stdout.strip()
+    roots = [processes.find(int(pid)) for pid in (server, watchbill.daemon_pid()) if pid]
+    return {each for root in roots if root for each in (root, *processes.descendants(root))}
+
+
+def descriptors_at_rest(watchbill: Watchbill) -> int:
+    """The lowest count over some seconds, as background work opens files for a moment."""
+    daemon, counts = psutil.Process(watchbill.daemon_pid()), []
+    for _ in range(40):
+        counts.append(daemon.num_fds())
+        time.sleep(0.5)
+    return min(counts)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sessions", type=int, default=20)
+    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    report = Report(f"Soak: {options.sessions} real sessions for {options.minutes:g} minutes")
+    dice, seconds = random.Random(options.seed), options.minutes * 60
+
+    with scratch_watchbill() as watchbill, ScriptedModel(record=False) as model:
+        watchbill.sandbox.export(ANTHROPIC_BASE_URL=model.url)
+        add_history(watchbill)
+        api = Api(watchbill)
+        sailors = [enlist(watchbill, api, model, number) for number in range(options.sessions)]
+        seen, memory, kills, reloads = family(watchbill), [], 0, 0
+        with sync_playwright() as playwright, ThreadPoolExecutor(len(sailors)) as pool:
+            browser = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), env=watchbill.environment
+            )
+            page = browser.new_page()
+            page.goto(watchbill.json("open")["url"])
+            started = time.monotonic()
+            shifts = [pool.submit(each.work, dice.random(), started + seconds) for each in sailors]
+            while (elapsed := time.monotonic() - started) < seconds:
+                page.wait_for_timeout(dice.uniform(5_000, 15_000))
+                seen |= family(watchbill)
+                if elapsed < seconds / 2 and dice.random() < 0.35:
+                    kill_daemon(watchbill, sailors, down_for=dice.uniform(0, 6))
+                    kills += 1
+                elif elapsed > seconds * 0.6:
+                    memory.append(psutil.Process(watchbill.daemon_pid()).memory_info().rss / 1e6)
+                browse(page, api.url, sailors, dice)
+                reloads += 1
+            for shift in shifts:
+                shift.result()
+            browser.close()
+
+        events = [sailor.events() for sailor in sailors]
+        indexed = watchbill.json("index")["conversations"]
+        seen |= family(watchbill)
+        for sailor in sailors:
+            watchbill.run("rm", "--force", sailor.id)
+        worn = descriptors_at_rest(watchbill)
+        watchbill.run("shutdown")
+        watchbill.run("ls")
+        fresh = descriptors_at_rest(watchbill)
+        watchbill.run("shutdown")
+        leaked = [each for each in seen if each.is_running() and processes.is_alive(each)]
+        wrong = [told for sailor in sailors for told in sailor.wrong]
+        print(*wrong, *(each.cmdline() for each in leaked), sep="\n", file=sys.stderr)
+
+    report.figure("turns", sum(sailor.jobs for sailor in sailors))
+    report.figure("daemon kills", kills)
+    report.figure("browser reconnects", reloads)
+    report.figure("conversations indexed", indexed)
+    report.figure("states checked", sum(sailor.checks for sailor in sailors))
+    report.figure("wrong states", len(wrong), at_most=0)
+    report.figure("hook events fired", sum(fired for fired, _ in events))
+    report.figure("lost, doubled or out of order", sum(lost for _, lost in events), at_most=0)
+    report.figure("leaked processes", len(leaked), at_most=0)
+    report.figure("leaked descriptors", max(0, worn - fresh), at_most=0)
+    report.figure("daemon's memory at the end", memory[-1], "MB")
+    report.figure("its growth over the last two fifths", memory[-1] - memory[0], "MB")
+    report.finish()
+
+
+if __name__ == "__main__":
+    main()
