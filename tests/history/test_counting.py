@@ -146,6 +146,7 @@ def test_damaged_and_odd_lines_lose_no_response(history):
         MAIN,
         line("glued").rstrip() + line("on"),
         b'{"type":"us' + line("after-cut"),
+        jsonl(prompt("long", None, "x" * 9000))[:8000] + line("after-long-cut"),
         b"\0\0\0" + line("after-nul"),
         line("surrogate", cwd="X").replace(b'"X"', rb'"\ud83d"'),
         line("no-time", timestamp="soon"),
@@ -154,7 +155,7 @@ def test_damaged_and_odd_lines_lose_no_response(history):
         odd_usage,
         line("no-line-end").rstrip(),
     )
-    assert counts(history.usage().totals) == (10, 10, 9)
+    assert counts(history.usage().totals) == (11, 11, 10)
 
 
 def test_totals_outlast_the_transcripts_and_the_ledger(history):

@@ -57,6 +57,8 @@ ANSWERS = {
     "midturn": ["queued"],
     "parse_config": ["say"],
     "getusername": ["say"],
+    "user name": ["say"],
+    "key": ["ran"],
     "app/main.py": ["say"],
     "cafe": ["ask"],
     "CAFÉ": ["ask"],
@@ -123,6 +125,7 @@ def test_a_hit_says_where_it_is_and_what_matched(indexed):
     assert marked("cafe check*") == ["Café", "checkout"]
     assert marked("parse_config") == ["parse_config"]
     assert marked("数据库") == ["数据库"]
+    assert marked("user") == ["User"]
     assert marked("buried") == ["buried"]
     assert marked("ponde", as_you_type=True) == ["pondering"]
 

@@ -91,7 +91,8 @@ class Indexer:
     async def _run(self, *arguments: str) -> None:
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "watchbill.app.history_pass"),
-            *(self._home.state, self._home.config_file, *arguments),
+            *(self._home.state, self._home.config_file),
+            *arguments,
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT,

@@ -14,13 +14,15 @@ UNKNOWN_MODEL = "unknown"
 
 _SYNTHETIC_MODEL = "<synthetic>"
 _USAGE_MARK = b'put_tokens"'
-_SEARCH_CALL_MARK = b'"WebSearch"'
-_SEARCH_RESULT_MARK = b'"searchCount"'
+_USER_MARK = b'"message":{"role":"user"'
+_HEAD, _TAIL = 600, 1500
+_SEARCH_MARK = b'"searchCount"'
 # No tokenizer packs this much into a token, so a smaller count was taken in mid-stream.
 _MOST_BYTES_A_TOKEN = 20
 _BLOCK_OVERHEAD = 100
 _YEAR_3000 = 32_503_680_000
 
+_NOTHING = Raw()
 _Count = Annotated[int, Meta(ge=0, lt=2**40)] | None
 
 
@@ -51,7 +53,8 @@ class _Message(Struct, gc=False):
     id: str | None = None
     model: str | None = None
     stop_reason: str | None = None
-    content: Raw = Raw()
+    content: Raw = _NOTHING
+    size: int = 0
     usage: _Usage | None = None
 
 
@@ -73,7 +76,7 @@ class _Line(Struct, rename="camel", gc=False):
     cwd: str | None = None
     timestamp: str | None = None
     is_sidechain: bool | None = None
-    forked_from: Raw = Raw()
+    forked_from: Any = None
     message: _Message | None = None
     tool_use_result: _Outcome | str | list[Raw] | None = None
     data: _Progress | None = None
@@ -82,36 +85,50 @@ class _Line(Struct, rename="camel", gc=False):
 _decode = msgspec.json.Decoder(_Line).decode
 
 
-def read_spending(file: HistoryFile, lines: Iterable[bytes]) -> Spending:
+def read_spending(file: HistoryFile, blocks: Iterable[bytes]) -> Spending:
+    """Each block is whole lines. They are sifted where they lie, as most are of no interest."""
     reader = _Reader(file)
-    placed = searching = False
-    for raw in lines:
-        if _USAGE_MARK in raw:
-            searching = searching or _SEARCH_CALL_MARK in raw
-        elif placed and not (searching and _SEARCH_RESULT_MARK in raw):
-            continue
-        try:
-            reader.read(_decode(raw))
-        except (ValueError, RecursionError, msgspec.DecodeError):
-            for line in _recover(raw):
-                reader.read(line)
-        placed = reader.directory is not None
+    for block in blocks:
+        start, size, find = 0, len(block), block.find
+        while start < size:
+            end = find(b"\n", start) + 1 or size
+            # Most bytes are in tool results, where any count, even in a record that was glued
+            # on, is near the end.
+            is_long_result = end - start > _TAIL and find(_USER_MARK, start, start + _HEAD) >= 0
+            since = end - _TAIL if is_long_result else start
+            if (
+                block.rfind(_USAGE_MARK, since, end) >= 0
+                or find(_SEARCH_MARK, since, end) >= 0
+                or not reader.directory
+            ):
+                for line in _records(block[start:end]):
+                    reader.read(line)
+            start = end
     return reader.finish()
 
 
 def conversation_of(file: HistoryFile, lines: Iterable[bytes]) -> str:
     """Reads `lines` only for a file that its path does not place."""
-    if conversation := place(file).conversation:
-        return conversation
-    for raw in lines:
-        try:
-            found = [_decode(raw)]
-        except (ValueError, RecursionError, msgspec.DecodeError):
-            found = list(_recover(raw))
-        for line in found:
-            if line.session_id:
-                return line.session_id
-    return file.name
+    named = (line.session_id for raw in lines for line in _records(raw) if line.session_id)
+    return place(file).conversation or next(named, file.name)
+
+
+def _records(raw: bytes) -> list[_Line]:
+    try:
+        return [_decode(raw)]
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        from watchbill.transcript import Line, scan
+
+        return [_salvage(piece.data, _Line) for piece in scan(raw) if isinstance(piece, Line)]
+
+
+class _Response(Struct, gc=False):
+    """A response is written a line at a time, and its output count grows."""
+
+    timestamp: str | None
+    message: _Message
+    usage: _Usage
+    secondhand: bool
 
 
 class _Reader:
@@ -124,16 +141,16 @@ class _Reader:
         self._started: int | None = None
         self._at = int(file.modified)
         self._model = UNKNOWN_MODEL
+        self._responses: dict[str, _Response] = {}
         self._charges: dict[str, Charge] = {}
 
     def read(self, line: _Line) -> None:
-        self._conversation = self._conversation or line.session_id
-        self.directory = self.directory or line.cwd
-        if (at := _seconds(line.timestamp)) is not None:
-            self._at = at
-            self._started = self._started or at
+        if not (self._started and self.directory and self._conversation):
+            self._conversation = self._conversation or line.session_id
+            self.directory = self.directory or line.cwd
+            self._started = self._started or _seconds(line.timestamp)
         if line.type == "assistant":
-            self._read_response(line, bool(line.is_sidechain))
+            self._read_response(line, bool(line.is_sidechain or line.forked_from))
         elif line.type == "user" and isinstance(line.tool_use_result, _Outcome):
             self._read_outcome(line, line.tool_use_result)
         elif line.type == "progress" and line.data and isinstance(line.data.message, _Line):
@@ -141,39 +158,44 @@ class _Reader:
             self._note_agent(line.data.agent_id)
 
     def finish(self) -> Spending:
-        if self._charges:
+        self._at = started = self._started or int(self._file.modified)
+        if self._responses:
             self._note_agent(self._place.agent)
-        return Spending(
-            self._conversation or self._file.name,
-            self.directory,
-            self._started or self._at,
-            list(self._charges.values()),
-        )
+        charges = list(self._charges.values())
+        for key, response in self._responses.items():
+            self._at = _seconds(response.timestamp) or self._at
+            model = response.message.model or UNKNOWN_MODEL
+            charge = self._charge(key, model, response.usage, 1)
+            charge.secondhand |= response.secondhand
+            charge.unfinished = charge.secondhand and _is_cut_short(response.message, charge.output)
+            charges.append(charge)
+            if response.usage.iterations:
+                for number, step in _further_requests(response.usage.iterations):
+                    charges.append(self._charge(f"{key}/{number}", step.model or model, step))
+                    charges[-1].secondhand = charge.secondhand
+        return Spending(self._conversation or self._file.name, self.directory, started, charges)
 
-    def _read_response(self, line: _Line, sidechain: bool) -> None:
+    def _read_response(self, line: _Line, secondhand: bool) -> None:
         message = line.message
         if message is None or message.usage is None or message.model == _SYNTHETIC_MODEL:
             return
-        usage = message.usage
         self._model = message.model or UNKNOWN_MODEL
-        charge = self._charge(message.id or self._key(line), self._model, usage, responses=1)
-        charge.secondhand |= sidechain or len(line.forked_from) > len("null")
-        charge.unfinished = (
-            not message.stop_reason
-            and (sidechain or self._secondhand)
-            and len(message.content) > charge.output * _MOST_BYTES_A_TOKEN + _BLOCK_OVERHEAD
-        )
-        self._keep(charge)
-        if usage.iterations:
-            for number, step in _further_requests(usage.iterations):
-                further = self._charge(f"{charge.key}/{number}", step.model or self._model, step)
-                further.secondhand = charge.secondhand
-                self._keep(further)
+        # Its content is a view of the line, which must not be kept alive.
+        message.size, message.content = len(message.content), _NOTHING
+        key = message.id or self._key(line)
+        known = self._responses.get(key)
+        if known is None:
+            self._responses[key] = _Response(line.timestamp, message, message.usage, secondhand)
+        elif (message.usage.output_tokens or 0) >= (known.usage.output_tokens or 0):
+            known.message, known.usage = message, message.usage
 
     def _read_outcome(self, line: _Line, outcome: _Outcome) -> None:
+        self._at = _seconds(line.timestamp) or self._at
         if outcome.search_count:
             key = f"search/{self._key(line)}"
-            self._keep(Charge(key, self._at, self._model, web_searches=outcome.search_count))
+            self._charges[key] = Charge(
+                key, self._at, self._model, web_searches=outcome.search_count
+            )
         if outcome.usage and outcome.agent_id:
             # It covers the subagent's last response only, and names no model.
             charge = self._charge(f"agent/{outcome.agent_id}", self._model, outcome.usage, 1)
@@ -186,7 +208,7 @@ class _Reader:
             self._charges[f"agent/{agent}"] = Charge(f"agent/{agent}", self._at, self._model)
 
     def _key(self, line: _Line) -> str:
-        return line.uuid or f"{self._file.name}/{len(self._charges)}"
+        return line.uuid or f"{self._file.name}/{len(self._responses) + len(self._charges)}"
 
     def _charge(self, key: str, model: str, usage: _Usage, responses: int = 0) -> Charge:
         written, written_1h = usage.cache_creation_input_tokens or 0, 0
@@ -209,14 +231,9 @@ class _Reader:
             self._secondhand,
         )
 
-    def _keep(self, charge: Charge) -> None:
-        """A response is written a line at a time, and its output count grows."""
-        earlier = self._charges.get(charge.key)
-        if earlier is None or charge.output >= earlier.output:
-            self._charges[charge.key] = charge
-            if earlier:
-                charge.at = earlier.at
-                charge.secondhand &= earlier.secondhand
+
+def _is_cut_short(message: _Message, output: int) -> bool:
+    return not message.stop_reason and message.size > output * _MOST_BYTES_A_TOKEN + _BLOCK_OVERHEAD
 
 
 def _further_requests(steps: list[_Usage]) -> Iterator[tuple[int, _Usage]]:
@@ -235,15 +252,6 @@ def _seconds(timestamp: str | None) -> int | None:
     except ValueError:
         return None
     return seconds if 0 < seconds < _YEAR_3000 else None
-
-
-def _recover(raw: bytes) -> Iterator[_Line]:
-    """The records in a damaged line, less any fields of an unexpected shape."""
-    from watchbill.transcript import Line, scan
-
-    for piece in scan(raw):
-        if isinstance(piece, Line):
-            yield _salvage(piece.data, _Line)
 
 
 def _salvage(record: dict[str, Any], shape: Any) -> Any:

@@ -161,7 +161,7 @@ def _describe(hit: Hit, coloured: bool) -> str:
 
     facts = [
         hit.conversation_id,
-        hit.at and f"{hit.at.astimezone():%Y-%m-%d %H:%M}",
+        f"{hit.at.astimezone():%Y-%m-%d %H:%M}" if hit.at else None,
         hit.directory and os.path.basename(hit.directory),
         " ".join(filter(None, (hit.agent_id and "subagent", hit.tool, hit.role.replace("_", " ")))),
     ]

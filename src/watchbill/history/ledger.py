@@ -1,6 +1,7 @@
 """The store of what every transcript cost. It holds no text, and outlives the transcripts."""
 
 import sqlite3
+import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -31,9 +32,10 @@ _MIGRATIONS = (
         tallies BLOB NOT NULL
     );
     CREATE TABLE spendings (file INTEGER PRIMARY KEY, spending BLOB NOT NULL);
-    CREATE TABLE copies (key TEXT, file INTEGER, PRIMARY KEY (key, file)) WITHOUT ROWID;
+    CREATE TABLE claims (key INTEGER, file INTEGER, PRIMARY KEY (key, file)) WITHOUT ROWID;
     """,
 )
+_MOST_FILES = 2**30
 _BILLED = (Role.MAIN, Role.AGENT, Role.SET_ASIDE)
 
 _encode = msgspec.msgpack.encode
@@ -48,12 +50,10 @@ class Account(Struct):
 
 
 class _Counted(Struct):
-    conversation: str
-    directory: str | None
-    keys: list[str]
+    columns: tuple[bool, str, str | None, bytes]
+    """Its tallies are as if no other file repeated any of it."""
     spending: bytes
-    tallies: bytes
-    """As if no other file repeated any of it."""
+    keys: set[int]
 
 
 @contextmanager
@@ -88,9 +88,6 @@ class Ledger:
         unknown = (file for file in files if (file.path, file.size, file.stamp) not in known)
         return [file for file in unknown if place(file).role in _BILLED]
 
-    def paths(self) -> set[str]:
-        return {path for (path,) in self._execute("SELECT path FROM files")}
-
     def count(
         self,
         files: Sequence[HistoryFile],
@@ -106,49 +103,47 @@ class Ledger:
 
         self._execute("PRAGMA cache_size = -32000")
         with transaction(self._connection):
-            changed: set[int] = set()
+            numbers = dict(self._execute("SELECT path, id FROM files"))
             former_rivals: set[int] = set()
+            changed, claims = set(), []
             for batch in Stage("counting", source, _count).run(files, observer, meanwhile):
                 for file, counted in batch:
-                    former_rivals |= self._withdraw(file)
-                    changed.add(self._enter(file, counted))
+                    if file.path in numbers:
+                        former_rivals |= self._withdraw(numbers[file.path])
+                    number = numbers.setdefault(file.path, len(numbers) + 1)
+                    changed.add(number)
+                    claims += [key * _MOST_FILES + number for key in counted.keys]
+                self._enter([(numbers[file.path], file, counted) for file, counted in batch])
+            # One statement of sorted numbers is far faster than a row at a time.
+            self._execute(
+                "INSERT INTO claims SELECT value / ?1, value % ?1 FROM json_each(?2)",
+                (_MOST_FILES, msgspec.json.encode(sorted(claims)).decode()),
+            )
             self._settle(changed, former_rivals)
 
-    def _withdraw(self, file: HistoryFile) -> set[int]:
+    def _withdraw(self, number: int) -> set[int]:
         """Take back a file's claims. Returns the files that shared any of them."""
-        row = self._execute("SELECT id FROM files WHERE path = ?", (file.path,)).fetchone()
         rivals: set[int] = set()
-        for charge in self._spending(row[0])[1].charges if row else ():
-            self._execute("DELETE FROM copies WHERE key = ? AND file = ?", (charge.key, row[0]))
-            others = self._execute("SELECT file FROM copies WHERE key = ?", (charge.key,))
+        for key in _keys(self._spending(number)[1]):
+            self._execute("DELETE FROM claims WHERE key = ? AND file = ?", (key, number))
+            others = self._execute("SELECT file FROM claims WHERE key = ?", (key,))
             rivals.update(other for (other,) in others)
         return rivals
 
-    def _enter(self, file: HistoryFile, counted: _Counted) -> int:
-        number = self._execute(
-            "REPLACE INTO files VALUES"
-            " ((SELECT id FROM files WHERE path = ?1), ?1, ?2, ?3, ?4, ?5, ?6, ?7)",
-            (
-                file.path,
-                file.size,
-                file.stamp,
-                place(file).role is Role.MAIN,
-                counted.conversation,
-                counted.directory,
-                counted.tallies,
-            ),
-        ).lastrowid
-        assert number is not None
-        self._execute("REPLACE INTO spendings VALUES (?, ?)", (number, counted.spending))
+    def _enter(self, batch: list[tuple[int, HistoryFile, _Counted]]) -> None:
         self._connection.executemany(
-            "INSERT INTO copies VALUES (?, ?)", [(key, number) for key in counted.keys]
+            "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [(number, f.path, f.size, f.stamp, *counted.columns) for number, f, counted in batch],
         )
-        return number
+        self._connection.executemany(
+            "REPLACE INTO spendings VALUES (?, ?)",
+            [(number, counted.spending) for number, _, counted in batch],
+        )
 
     def _settle(self, changed: set[int], former_rivals: set[int]) -> None:
         """Tally again the files that share, or shared, a charge with one that changed."""
         rows = self._execute(
-            "SELECT group_concat(file) FROM copies GROUP BY key HAVING count() > 1"
+            "SELECT group_concat(file) FROM claims GROUP BY key HAVING count() > 1"
         )
         groups = [set(map(int, files.split(","))) for (files,) in set(rows)]
         affected = former_rivals.union(*(group for group in groups if group & changed))
@@ -169,11 +164,13 @@ class Ledger:
 def _count(source: Source) -> _Counted:
     from watchbill.claude.charges import read_spending
 
-    spending = read_spending(source.file, source.lines())
-    return _Counted(
-        spending.conversation,
-        spending.directory,
-        [charge.key for charge in spending.charges],
-        _encode(spending),
-        _encode(tally(spending.charges)),
-    )
+    spending = read_spending(source.file, source.blocks())
+    is_main = place(source.file).role is Role.MAIN
+    tallies = _encode(tally(spending.charges))
+    columns = (is_main, spending.conversation, spending.directory, tallies)
+    return _Counted(columns, _encode(spending), _keys(spending))
+
+
+def _keys(spending: Spending) -> set[int]:
+    """Checksums will do: they only say which files to compare."""
+    return {zlib.crc32(charge.key.encode()) for charge in spending.charges}

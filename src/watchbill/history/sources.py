@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from watchbill.claude.history_files import HistoryFile
 
-_BLOCK = 1024**2
+_BLOCK = 256 * 1024
 
 
 class Source(Struct, frozen=True):
@@ -20,12 +20,18 @@ class Source(Struct, frozen=True):
 
     def open(self) -> BinaryIO:
         if self.frames is None:
-            return open(self.file.path, "rb", buffering=min(_BLOCK, self.file.size + 2))
+            return open(self.file.path, "rb")
         return decompressing(self.frames)
 
     def lines(self) -> Iterator[bytes]:
         with self.open() as stream:
             yield from stream
+
+    def blocks(self) -> Iterator[bytes]:
+        """Many whole lines at a time."""
+        with self.open() as stream:
+            while block := stream.read(min(_BLOCK, self.file.size + 1)):
+                yield block + stream.readline()
 
 
 class _Decompressor(io.RawIOBase):

@@ -3,6 +3,8 @@
 import functools
 import re
 import unicodedata
+from collections.abc import Iterator
+from itertools import filterfalse, islice
 
 from msgspec import Struct
 
@@ -20,6 +22,9 @@ _UNSPACED = (
 _EMOJI = "\U0001f000-\U0001faff"
 # In UTF-8, those and the combining accents all start with one of a few bytes.
 _PLAIN_BYTES = bytes(set(range(256)) - {0xCC, 0xCD, 0xE0, 0xEF, 0xF0, *range(0xE3, 0xEE)})
+_ONLY_LETTERS = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256))
+_NAME_PART = rb"[A-Za-z][a-z]{2,}|[A-Z]{3,}(?![a-z])"
+_LONGEST_NAME = 60
 _COLOURS = r"\x1b\[[0-9;?]*[A-Za-z]"
 _TERM = r'["“”]([^"“”]*)(?:["“”](\*)?|$)|([^\s"“”]+)'
 _LEAD, _SNIPPET = 60, 240
@@ -34,10 +39,14 @@ class Term(Struct, frozen=True):
 
 
 def for_index(text: str) -> bytes:
+    """The text as the tokenizer needs it, then the parts of each camelCase name in it."""
     data = _without_colours(text).encode()
-    if text.isascii() or not data.translate(None, _PLAIN_BYTES):
-        return data
-    return _spaced(_readable(text)).encode()
+    if not text.isascii() and data.translate(None, _PLAIN_BYTES):
+        data = _spaced(_readable(text)).encode()
+    words = filterfalse(bytes.islower, set(data.translate(_ONLY_LETTERS).split()))
+    names = sorted(filterfalse(bytes.isupper, filterfalse(bytes.istitle, words)))
+    parts = re.findall(_NAME_PART, b" ".join(name for name in names if len(name) < _LONGEST_NAME))
+    return b" ".join([data, *dict.fromkeys(parts)])
 
 
 def parse_query(query: str, as_you_type: bool = False) -> list[Term]:
@@ -64,9 +73,9 @@ def snippet(text: str, terms: list[Term]) -> tuple[str, list[tuple[int, int]]]:
     text = " ".join(_readable(text).split())
     folded = _fold(text)
     matches = sorted(
-        (*found.span(), number)
+        (*span, number)
         for number, term in enumerate(terms)
-        for found, _ in zip(_pattern(term).finditer(folded), range(_MATCHES_WEIGHED), strict=False)
+        for span in islice(_matches(term, text, folded), _MATCHES_WEIGHED)
     )
 
     def terms_near(first: tuple[int, int, int]) -> int:
@@ -115,13 +124,20 @@ def _plain(character: str) -> str:
     return base if base.isascii() else character.lower()[0]
 
 
-@functools.cache
-def _pattern(term: Term) -> re.Pattern[str]:
-    # Compiling a class of every unspaced character is slow, so only Latin edges are checked.
-    letter = "[a-z0-9]"
-    first, *rest = (_fold(word) for word in term.words)
-    pattern = first + (f"(?<!{letter}{first})" if first.isascii() else "")
-    pattern += "".join(rf"[\W_]*{word}" for word in rest)
-    if term.words[-1].isascii() or len(term.words[-1]) > 1:
-        pattern += f"{letter}*" if term.is_prefix else f"(?!{letter})"
-    return re.compile(pattern)
+def _matches(term: Term, text: str, folded: str) -> Iterator[tuple[int, int]]:
+    for found in re.finditer(r"[\W_]*".join(map(_fold, term.words)), folded):
+        start, end = found.span()
+        while term.is_prefix and not _is_edge(text, end):
+            end += 1
+        if _is_edge(text, start) and _is_edge(text, end):
+            yield start, end
+
+
+def _is_edge(text: str, at: int) -> bool:
+    """Whether a word, or a part of a camelCase name, starts or ends here."""
+    if not 0 < at < len(text):
+        return True
+    pair = text[at - 1 : at + 1]
+    if not pair.isalnum() or (not pair.isascii() and _spaced(pair) != pair):
+        return True
+    return pair[1].isupper() and (pair[0].islower() or text[at + 1 : at + 2].islower())
