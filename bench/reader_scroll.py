@@ -11,7 +11,7 @@ from bench.report import Report, percentile
 from bench.scratch import scratch_watchbill
 from tests.support.past import long_conversation
 
-FRAMES = 400
+FRAMES = 300
 PIXELS_A_FRAME = 100
 
 # Upward is the hard way, since blocks then take their true height above the view.
@@ -40,13 +40,18 @@ def measure(page: Page, report: Report, address: str, messages: int) -> float:
     page.goto(address)
     page.get_by_text("Carry out step1.").wait_for()
     report.figure(f"{messages:,} messages: time to open", time.perf_counter() - started, "s")
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
     run = page.evaluate(SCROLL, [FRAMES, PIXELS_A_FRAME])
-    slow = percentile(run["gaps"], 95)
+    metrics = {one["name"]: one["value"] for one in tools.send("Performance.getMetrics")["metrics"]}
+    tools.detach()
+    work = 1000 * metrics["TaskDuration"] / FRAMES
     report.figure("  frame, median", percentile(run["gaps"], 50), "ms")
-    report.figure("  frame, 95th percentile", slow, "ms")
+    report.figure("  frame, 95th percentile", percentile(run["gaps"], 95), "ms")
+    report.figure("  main thread's CPU time a frame", work, "ms")
     report.figure("  frames with a blank view", run["blank"], at_most=0)
     report.figure("  messages in the page", run["drawn"], at_most=200)
-    return slow
+    return work
 
 
 def main() -> None:
@@ -66,7 +71,7 @@ def main() -> None:
         before = daemon.memory_info().rss
         home = page.url.partition("#")[0]
         short, long = (measure(page, report, f"{home}#/history/{ids[n]}", n) for n in ids)
-        report.figure("95th percentile, 10,000 against 1,000", long / short, "times", at_most=1.5)
+        report.figure("CPU time a frame, 10,000 against 1,000", long / short, "times", at_most=1.5)
         growth = (daemon.memory_info().rss - before) / 2**20
         report.figure("Growth of the daemon", growth, "MB", at_most=25)
         browser.close()

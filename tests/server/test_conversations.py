@@ -79,3 +79,9 @@ def test_the_routes_agree_with_the_commands_and_name_bad_input(watchbill, sandbo
         refusal = api.get(path)
         assert refusal.status_code == 400, path
         assert cause in refusal.json()["error"]["message"]
+
+
+def test_a_session_that_has_said_nothing_has_an_empty_conversation(watchbill):
+    session = watchbill.wait_for(watchbill.json("new")["id"], "idle")
+    answer = Api(watchbill).get(f"/api/conversations/{session['conversation_id']}")
+    assert answer.json()["conversation"]["messages"] == []

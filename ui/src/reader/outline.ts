@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { ApiError, messageOf, request } from "@/api/client";
+import { messageOf, request } from "@/api/client";
 import { withQuery } from "@/api/query";
 import { loadMarkdown } from "@/components/markdown";
 import { visible } from "@/state/environment";
@@ -14,7 +14,6 @@ interface State {
   /** The `at` that `outline` answers. */
   asked?: string | null;
   error?: string;
-  missing?: boolean;
 }
 
 export function pathOf(reference: string) {
@@ -38,8 +37,7 @@ export function useOutline(reference: string, at: string | null, live: boolean) 
         if (wanted)
           setState((old) => (old.outline === outline && !old.error ? old : { outline, asked: at }));
       } catch (error) {
-        const missing = error instanceof ApiError && error.status === 404;
-        if (wanted) setState((old) => ({ ...old, error: messageOf(error), missing }));
+        if (wanted) setState((old) => ({ ...old, error: messageOf(error) }));
       }
     }
 

@@ -1,11 +1,12 @@
-"""Reading and exporting a conversation. A `ref` is its id or a live session's."""
+"""Reading and exporting a conversation. A `ref` is its id, a unique prefix or its title."""
 
 from litestar import Response, get
 from litestar.params import FromPath, FromQuery
 
 from watchbill.app import outlines
 from watchbill.app.exporting import export_file
-from watchbill.model.conversation import Message
+from watchbill.model.conversation import Conversation, Message
+from watchbill.model.errors import NotFoundError
 from watchbill.model.export import Format
 from watchbill.model.outline import Outline
 from watchbill.server.context import Daemon, TheDaemon
@@ -20,7 +21,13 @@ async def read_conversation(
     since: FromQuery[str | None] = None,
 ) -> Response[Outline]:
     """The branch that holds the message `at`, or else the current one."""
-    return await answer_from(daemon.part(transcript_worker), outlines.outline, ref, at, since)
+    try:
+        return await answer_from(daemon.part(transcript_worker), outlines.outline, ref, at, since)
+    except NotFoundError:
+        if all(row.conversation_id != ref for row in daemon.fleet.sessions() if row.running):
+            raise
+        # A session has no transcript until its first prompt.
+        return Response(Outline(version="", kept=0, conversation=Conversation(id=ref), found=None))
 
 
 @get("/api/conversations/{ref:str}/message")

@@ -21,7 +21,7 @@ function ConversationTab({ session }: { session: Session }) {
 
 function Following({ reference, live }: { reference: string; live: boolean }) {
   const at = route.value.query.get("at");
-  const { outline, asked, error, missing } = useOutline(reference, at, live);
+  const { outline, asked, error } = useOutline(reference, at, live);
   if (outline?.conversation.messages?.length) {
     return (
       <>
@@ -30,7 +30,7 @@ function Following({ reference, live }: { reference: string; live: boolean }) {
       </>
     );
   }
-  if (outline || missing) return <NothingYet />;
+  if (outline) return <NothingYet />;
   if (!error) return <Loading />;
   return (
     <Empty icon={WarningIcon} title="The conversation did not load">
