@@ -87,7 +87,7 @@ class IndexStatus(Struct, frozen=True, kw_only=True):
     progress: Progress | None
     """None unless the daemon is indexing now."""
     updated: datetime | None
-    """When the index last changed. None until the first pass has finished."""
+    """When a pass last finished. None until the index has been made."""
     archive: str | None
     """The file that holds the copies. None if the archive is turned off."""
     error: str | None
