@@ -1,7 +1,6 @@
 """Prompts sent to the real Claude Code, checked by what reaches the model."""
 
 import json
-import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -51,8 +50,12 @@ def test_texts_arrive_as_written_idle_or_busy(watchbill, model):
         until(lambda: "❯\xa0and last" not in watchbill.screen(id))
         gate.release()
         assert last.result().stdout.startswith("Reply ")
-    in_order = r"\n+".join(map(re.escape, [*TEXTS, "and last"]))
-    assert re.search(in_order, model.requests[-1].text)
+    # Versions differ in how they join queued prompts, and in what they put between them.
+    rest = model.requests[-1].text.partition("take your time")[2] + "\n"
+    for text in [*TEXTS, "and last"]:
+        _, found, later = rest.partition(f"\n{text}\n")
+        assert found, (text[:80], rest[:500])
+        rest = f"\n{later}"
 
 
 def test_drafts_shell_escapes_changes_and_images(watchbill, model, tmp_path):
