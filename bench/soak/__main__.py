@@ -77,10 +77,10 @@ def family(watchbill: Watchbill) -> set[psutil.Process]:
     return {each for root in roots if root for each in (root, *processes.descendants(root))}
 
 
-def descriptors_at_rest(watchbill: Watchbill) -> int:
+def descriptors_at_rest(watchbill: Watchbill, seconds: int) -> int:
     """The lowest count over some seconds, as background work opens files for a moment."""
     daemon, counts = psutil.Process(watchbill.daemon_pid()), []
-    for _ in range(40):
+    for _ in range(seconds * 2):
         counts.append(daemon.num_fds())
         time.sleep(0.5)
     return min(counts)
@@ -128,10 +128,11 @@ def main() -> None:
         seen |= family(watchbill)
         for sailor in sailors:
             watchbill.run("rm", "--force", sailor.id)
-        worn = descriptors_at_rest(watchbill)
+        # The processes that read history stay for a minute, and their pipes with them.
+        worn = descriptors_at_rest(watchbill, 70)
         watchbill.run("shutdown")
         watchbill.run("ls")
-        fresh = descriptors_at_rest(watchbill)
+        fresh = descriptors_at_rest(watchbill, 10)
         watchbill.run("shutdown")
         leaked = [each for each in seen if each.is_running() and processes.is_alive(each)]
         wrong = [told for sailor in sailors for told in sailor.wrong]

@@ -1,0 +1,30 @@
+"""Every benchmark behind docs/performance.md, one after another: `python -m bench [NAME...]`."""
+
+import subprocess
+import sys
+
+BENCHMARKS = (
+    "state_accuracy",
+    "hook_cost",
+    "list_sessions",
+    "keystroke_echo",
+    "event_latency",
+    "idle_daemon",
+    "sending",
+    "read_transcripts",
+    "export_html",
+    "history",
+    "reader_scroll",
+    "headless_turns",
+    "triage_scaling",
+    "api_fuzz",
+    "soak",
+)
+
+missed = [
+    name
+    for name in sys.argv[1:] or BENCHMARKS
+    if subprocess.run([sys.executable, "-m", f"bench.{name}"]).returncode
+]
+if missed:
+    sys.exit(f"Missed a target, or could not run: {', '.join(missed)}")

@@ -1,0 +1,69 @@
+"""Photographs the demo for the README: `python -m scripts.screenshots [FOLDER] [--all]`.
+
+With --all it takes every page in light, dark and at a phone's width, for a look before a release.
+"""
+
+import argparse
+import shutil
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+from bench.scratch import scratch_watchbill
+from tests.support.demo import enter, running_demo
+
+DESK = {"width": 1360, "height": 760}
+PHONE = {"width": 390, "height": 780}
+FOR_README = {("sessions", "dark"), ("inbox", "phone"), ("history", "light"), ("usage", "light")}
+
+
+def photograph(page: Page, address: str, look: str, path: Path) -> None:
+    page.set_viewport_size(PHONE if look == "phone" else DESK)
+    page.emulate_media(color_scheme="light" if look == "light" else "dark")
+    page.goto(address)
+    page.reload()
+    page.wait_for_load_state("networkidle")
+    page.wait_for_timeout(2000)  # Terminals and charts draw after the network is quiet.
+    page.screenshot(path=path)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, default=Path("docs/images"))
+    parser.add_argument("--all", action="store_true")
+    options = parser.parse_args()
+    with scratch_watchbill() as watchbill, running_demo(watchbill) as demo:
+        link, inside = enter(demo, watchbill.sandbox)
+        ids = {row["branch"]: row["id"] for row in inside.json("ls")}
+        asking = inside.wait_for(ids["invoice-currency"], "needs_input")["id"]
+        inside.wait_for(ids["search-paging"], "needs_input")
+        inside.wait_for(ids["webhook-retries"], "failed")
+        hit = inside.json("search", "timeout")[0]
+        places = {
+            "sessions": f"sessions/{asking}",
+            "inbox": "inbox",
+            "history": "history?q=timeout",
+            "reader": f"history/{hit['conversation_id']}",
+            "usage": "usage",
+            "triage": "triage",
+            "conversation": f"sessions/{asking}/conversation",
+            "changes": f"sessions/{ids['flaky-checkout']}/changes",
+            "why": f"sessions/{asking}/why",
+            "tiles": "tiles",
+        }
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), env=watchbill.environment
+            )
+            page = browser.new_page()
+            page.goto(link)
+            origin = link.partition("/sign-in")[0]
+            for name, place in places.items():
+                for look in ("light", "dark", "phone"):
+                    if options.all or (name, look) in FOR_README:
+                        path = options.folder / f"{name}-{look}.png"
+                        photograph(page, f"{origin}/#/{place}", look, path)
+
+
+if __name__ == "__main__":
+    main()
