@@ -32,6 +32,7 @@ class Worker:
         self._idle_seconds = idle_seconds
         self._turn = asyncio.Lock()
         self._process: asyncio.subprocess.Process | None = None
+        self._stopped: asyncio.subprocess.Process | None = None
         self._timer: asyncio.TimerHandle | None = None
 
     async def run(
@@ -48,18 +49,18 @@ class Worker:
                 answer = await self._ask(call)
             except BaseException:
                 # Whatever it says next would be taken for the answer to another call.
-                self.stop()
+                self._stop()
                 raise
-            self._timer = asyncio.get_running_loop().call_later(self._idle_seconds, self.stop)
+            self._timer = asyncio.get_running_loop().call_later(self._idle_seconds, self._stop)
         result, failure = pickle.loads(answer)
         if failure:
             raise failure
         return cast(Result, result)
 
-    def stop(self) -> None:
+    def _stop(self) -> None:
         """End the process, and with it all that it remembers. The next call starts another."""
         if process := self._process:
-            self._process = None
+            self._process, self._stopped = None, process
             with suppress(ProcessLookupError):
                 process.kill()
 
@@ -67,10 +68,9 @@ class Worker:
         try:
             await asyncio.Event().wait()
         finally:
-            process = self._process
-            self.stop()
-            if process:
-                await process.wait()
+            self._stop()
+            if self._stopped:
+                await self._stopped.communicate()
 
     async def _ask(self, call: bytes) -> bytes:
         try:
