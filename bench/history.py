@@ -25,7 +25,7 @@ from bench.report import Report
 
 _SCALE_HISTORY = Path(__file__).parent.parent.parent / "shared/tools/scale_history.py"
 _WATCHBILL = Path(sys.executable).with_name("watchbill")
-_WORDS = ("worklet", "pagination", "error", "the")
+_WORDS = ("worklet", "refactoring", "error", "the")
 _USAGE = (_WATCHBILL, "usage", "daily", "--json")
 _INDEX = (_WATCHBILL, "index")
 

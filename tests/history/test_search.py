@@ -58,7 +58,7 @@ ANSWERS = {
     "parse_config": ["say"],
     "getusername": ["say"],
     "user name": ["say"],
-    "key": ["ran"],
+    "error": ["ran"],
     "app/main.py": ["say"],
     "cafe": ["ask"],
     "CAFÉ": ["ask"],

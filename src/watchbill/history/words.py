@@ -4,7 +4,7 @@ import functools
 import re
 import unicodedata
 from collections.abc import Iterator
-from itertools import filterfalse, islice
+from itertools import islice
 
 from msgspec import Struct
 
@@ -22,9 +22,8 @@ _UNSPACED = (
 _EMOJI = "\U0001f000-\U0001faff"
 # In UTF-8, those and the combining accents all start with one of a few bytes.
 _PLAIN_BYTES = bytes(set(range(256)) - {0xCC, 0xCD, 0xE0, 0xEF, 0xF0, *range(0xE3, 0xEE)})
-_ONLY_LETTERS = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256))
-_NAME_PART = rb"[A-Za-z][a-z]{2,}|[A-Z]{3,}(?![a-z])"
-_LONGEST_NAME = 60
+# A prefix finds the first part of a name. Starting at a capital keeps this scan fast.
+_LATER_PART = rb"[A-Z](?<=[A-Za-z].)[a-z]{2,}"
 _COLOURS = r"\x1b\[[0-9;?]*[A-Za-z]"
 _TERM = r'["“”]([^"“”]*)(?:["“”](\*)?|$)|([^\s"“”]+)'
 _LEAD, _SNIPPET = 60, 240
@@ -39,14 +38,11 @@ class Term(Struct, frozen=True):
 
 
 def for_index(text: str) -> bytes:
-    """The text as the tokenizer needs it, then the parts of each camelCase name in it."""
+    """The text as the tokenizer needs it, then the later parts of each camelCase name in it."""
     data = _without_colours(text).encode()
     if not text.isascii() and data.translate(None, _PLAIN_BYTES):
         data = _spaced(_readable(text)).encode()
-    words = filterfalse(bytes.islower, set(data.translate(_ONLY_LETTERS).split()))
-    names = sorted(filterfalse(bytes.isupper, filterfalse(bytes.istitle, words)))
-    parts = re.findall(_NAME_PART, b" ".join(name for name in names if len(name) < _LONGEST_NAME))
-    return b" ".join([data, *dict.fromkeys(parts)])
+    return b" ".join([data, *dict.fromkeys(re.findall(_LATER_PART, data))])
 
 
 def parse_query(query: str, as_you_type: bool = False) -> list[Term]:
