@@ -38,14 +38,20 @@ LAST_KEY_LINE = re.compile(
 )
 
 _SECRET_WORDS = (
-    r"pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|secret(?:[_-]?key(?:[_-]?base)?)?|token|credentials?"
+    r"pass(?:word|wd|phrase)|[_-]pass|[_;-]pwd|secret(?:[_-]?key(?:[_-]?base)?)?|token|credentials?"
     r"|(?:api|access|account|private|auth|signing|encryption|master|license)[_-]?key|_auth"
+    r"|client-key-data"
 )
 SECRET_NAME = re.compile(rf"(?:{_SECRET_WORDS})$", re.IGNORECASE)
 _BARE = r"""[^\s"'`\\,;&<>(){}\[\]]"""
-_GIVEN = r"""(?:\\*["'`])?[ \t]{0,20}(?::=|=>|[=:])[ \t]{0,20}"""
+_GIVEN = r"""(?:\\*["'`]\]?)?(?:: ?[sS]tr(?:ing)?(?= ?=))?[ \t]{0,20}(?::=|=>|[=:])[ \t]{0,20}"""
+_QUOTE = r"""\\{0,4}["']"""
+# Letters and digits together, as a word or a number is not.
+_RANDOM = rf"(?={_BARE}{{0,40}}\d)(?={_BARE}{{0,40}}[A-Za-z]){_BARE}{{8,4000}}+(?![(\[])"
 
-MAY_HOLD_LABEL = re.compile("pass|pwd|secret|token|credential|key|auth|bearer|curl|://")
+MAY_HOLD_LABEL = re.compile(
+    "pass|pwd|secret|token|credential|key|auth|bearer|curl|://|cookie|mysql|mariadb"
+)
 
 # Each of these knows a secret by what stands beside it.
 QUOTED_SETTING = re.compile(
@@ -70,6 +76,32 @@ CREDENTIALS = (
     re.compile(
         rf"curl [^\n]{{0,200}}?(?:-u|--user) [\"']?[\w.@-]{{1,100}}:(?P<value>{_BARE}{{3,}})"
     ),
+    re.compile(
+        r"""(?:mysql|mariadb)\w{0,10} [^\n|;&]{0,200}?(?<= )-p["']?(?P<value>[^\s"'\\]{3,200})"""
+    ),
+    re.compile(r"""(?i:cookie)["']?: ["']?(?P<value>[\w.-]{1,100}=[^\s"'\\][^"'\\\r]{15,8000})"""),
+    re.compile(r"[?&](?i:sig|(?:x-amz-|x-goog-)?signature)=(?P<value>[\w%+/=-]{16,2000})"),
+    re.compile(rf"{_QUOTE}auth{_QUOTE}: ?{_QUOTE}(?P<value>[A-Za-z0-9+/]{{16,4000}}=*)"),  # Docker
+    re.compile(r"\blogin \S{1,100} password (?P<value>[^\s\"'\\]{4,200})\s*$"),  # .netrc
+    re.compile(rf"<[\w:-]{{0,40}}(?i:{_SECRET_WORDS})>(?P<value>[^<>]{{4,500}})</"),
+    re.compile(
+        rf"(?i:(?:define|setenv|setproperty)\({_QUOTE}[\w.]{{0,60}}(?:{_SECRET_WORDS})){_QUOTE}, ?"
+        rf"""{_QUOTE}(?P<value>[^"'\\]{{4,500}})"""
+    ),
+    # A whole line of a .env file, perhaps numbered or in a diff. Its value may hold any sign.
+    re.compile(
+        rf"^[\s\d→:+-]{{0,20}}(?:export )?(?=[A-Z0-9_]{{1,80}}=)\w{{0,60}}(?i:{_SECRET_WORDS})="
+        r"""(?![\w.]{1,100}[(\[].{0,400}[)\]],?\r?$)(?P<value>[^\s"'`\\]{4,500})\r?$"""
+    ),
+    # These names also label what is not secret, so the value must look like one.
+    re.compile(
+        r"(?:_KEY|PASSWORD|SECRET|TOKEN)(?:_(?!ID\b|NAME|FILE|PATH|UR[IL])[A-Z0-9]{1,20}){0,3}"
+        rf"{_GIVEN}(?:{_QUOTE})?(?P<value>{_RANDOM})"
+    ),
+)
+NAME_THEN_VALUE = re.compile(
+    rf"name: [\"']?\w{{0,60}}(?i:{_SECRET_WORDS})[\"']?\r?\n[\s\d→+-]{{0,60}}"
+    r"""value: ["']?(?P<value>[^\s"'\\]{4,500})"""
 )
 
 WORD_WITH_AT = re.compile(r"(?<!\S)[^\s@]*+@\S+")

@@ -119,6 +119,7 @@ class _Redactor:
 
     def _mask_by_pattern(self, text: str) -> str:
         text = patterns.PRIVATE_KEY.sub(self._private_key, text)
+        text = _replace(patterns.NAME_THEN_VALUE, self._secret, text)
         return "\n".join(map(self._line, text.split("\n")))
 
     def _line(self, line: str) -> str:
