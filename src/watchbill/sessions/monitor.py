@@ -104,7 +104,8 @@ class Monitor:
             if everyone:
                 next_round = time.monotonic() + _CALM
             for watch in list(self.watches.values()):
-                if (everyone or _is_lively(watch)) and self.watches.get(watch.id) is watch:
+                # One that was removed while another was being visited has no record any more.
+                if self.watches.get(watch.id) is watch and (everyone or _is_lively(watch)):
                     with _surviving(watch.id):
                         await self._visit(watch, thoroughly=everyone or _is_young(watch))
             await asyncio.sleep(_BRISK)
@@ -116,7 +117,8 @@ class Monitor:
     async def keep_house(self) -> None:
         while True:
             await asyncio.sleep(_HOUSEKEEPING)
-            self._roster.look_around(watch.record for watch in self.watches.values())
+            with _surviving("list"):
+                self._roster.look_around(watch.record for watch in self.watches.values())
             for watch in self.watches.values():
                 with _surviving(watch.id):
                     if not watch.spool.folder.is_dir():
