@@ -1,5 +1,6 @@
 """The variables that Claude Code is started with."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -43,7 +44,7 @@ def interactive_environment(environment: Mapping[str, str]) -> dict[str, str]:
 
 def config_directory(environment: Mapping[str, str]) -> Path:
     if chosen := environment.get(CONFIG_VARIABLE):
-        return Path(chosen).expanduser()
+        return Path(os.path.expanduser(chosen))
     return Path(environment.get("HOME") or Path.home()) / ".claude"
 
 

@@ -1,6 +1,8 @@
 """Private folders and atomic writes."""
 
+import errno
 import os
+import stat
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +13,11 @@ def private_folder(path: Path) -> Path:
     if not path.parent.exists():
         private_folder(path.parent)
     path.mkdir(mode=0o700, exist_ok=True)
-    if path.stat().st_mode & 0o077:
+    mode = path.stat().st_mode
+    if mode & stat.S_ISVTX and mode & stat.S_IWOTH:
+        # Root could close /tmp to everyone else.
+        raise PermissionError(errno.EPERM, "It is shared by all users", str(path))
+    if mode & 0o077:
         path.chmod(0o700)
     return path
 
@@ -19,9 +25,17 @@ def private_folder(path: Path) -> Path:
 def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:
     """Replace `path` so that a reader sees all of the old content or all of the new."""
     with suppress(OSError):
-        if path.read_bytes() == content:
+        if stat.S_IMODE(path.stat().st_mode) == mode and path.read_bytes() == content:
             return
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        _replace(path, content, mode)
+    except OSError as error:
+        # People are shown the name, and know nothing of the temporary file.
+        raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def _replace(path: Path, content: bytes, mode: int) -> None:
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name[:40]}.")
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(content)

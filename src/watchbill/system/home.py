@@ -29,7 +29,7 @@ class Home(Struct, frozen=True):
     @classmethod
     def locate(cls, environment: Mapping[str, str] = os.environ) -> Self:
         if folder := environment.get(HOME_VARIABLE):
-            return cls.at(Path(folder).expanduser().absolute())
+            return cls.at(Path(os.path.expanduser(folder)).absolute())
         import platformdirs
 
         return cls(

@@ -3,7 +3,7 @@
 import json
 import os
 import pwd
-import select
+import selectors
 import shlex
 import subprocess
 import sys
@@ -78,15 +78,15 @@ def login_environment(start: Mapping[str, str]) -> dict[str, str]:
 def _read_report(descriptor: int) -> bytes | None:
     # Not to the end of the pipe: an agent that the profile starts may hold it open for good.
     deadline = time.monotonic() + _TIMEOUT
-    poller = select.poll()
-    poller.register(descriptor, select.POLLIN)
     output = b""
-    while poller.poll(max(0.0, deadline - time.monotonic()) * 1000):
-        chunk = os.read(descriptor, 65536)
-        output += chunk
-        _, _, report = output.partition(b"\0{")
-        if b"}\0" in report:
-            return b"{" + report.partition(b"\0")[0]
-        if not chunk or time.monotonic() > deadline:
-            break
+    with selectors.DefaultSelector() as selector:
+        selector.register(descriptor, selectors.EVENT_READ)
+        while selector.select(deadline - time.monotonic()):
+            chunk = os.read(descriptor, 65536)
+            output += chunk
+            _, _, report = output.partition(b"\0{")
+            if b"}\0" in report:
+                return b"{" + report.partition(b"\0")[0]
+            if not chunk or time.monotonic() > deadline:
+                break
     return None
