@@ -18,6 +18,7 @@ from watchbill.model.conversation import (
 )
 from watchbill.model.errors import NotFoundError
 from watchbill.transcript import Agent, AgentMeta, Block, Call, Line, Response, Session, Tree, Unit
+from watchbill.transcript.billing import Bill, bills
 from watchbill.transcript.checking import warnings_about
 
 
@@ -55,7 +56,7 @@ class _View:
                 for line in unit.lines:
                     self._owners.setdefault(line.uuid, owner)
         self._through = self._route(branch) if branch and not self._everything else {}
-        self.charges = self._charges()
+        self.charges = {paid: _tokens(bill) for paid, bill in bills(self._trees.values()).items()}
         self._started: dict[Call | None, list[Subagent]] = {}
         subagents = {agent: _subagent(agent) for agent in session.agents}
         for agent, subagent in subagents.items():
@@ -88,25 +89,6 @@ class _View:
             route[owner.parent] = self._trees[owner.parent].unit(owner.call.line)
             owner = owner.parent
         return route
-
-    def _charges(self) -> dict[Unit, Tokens]:
-        """Each response's tokens, given to its first copy and taken from its fullest."""
-        first: dict[object, Unit] = {}
-        charges: dict[Unit, Tokens] = {}
-        for unit in (unit for owner in self._trees for unit in self._units(owner)):
-            if unit.response and (usage := unit.response.usage) and not unit.start.is_synthetic:
-                tokens = Tokens(
-                    usage.input_tokens,
-                    usage.output_tokens,
-                    usage.cache_creation_input_tokens,
-                    usage.cache_read_input_tokens,
-                )
-                # Responses that share an id but not their input are not copies.
-                key = unit.response.message_id or unit, tokens.input, tokens.cache_read
-                payer = first.setdefault(key, unit)
-                if tokens.output >= charges.get(payer, tokens).output:
-                    charges[payer] = tokens
-        return charges
 
     def _messages(self, owner: Agent | None) -> list[Message]:
         tree = self._trees[owner]
@@ -174,7 +156,7 @@ class _View:
             at=seconds(unit.start),
             label=label,
             model=None if unit.start.is_synthetic else response.model,
-            tokens=self.charges.get(unit),
+            tokens=self.charges.get(response),
             line_ids=list(dict.fromkeys(line.uuid or "" for line in (*response.lines, *results))),
         )
 
@@ -185,6 +167,15 @@ class _View:
         use = tool_use(call.use, result, call.result)
         use.subagents = self._started.get(call, [])
         return use
+
+
+def _tokens(bill: Bill) -> Tokens:
+    return Tokens(
+        bill.usage.input_tokens,
+        bill.usage.output_tokens,
+        bill.usage.cache_creation_input_tokens,
+        bill.usage.cache_read_input_tokens,
+    )
 
 
 def _subagent(agent: Agent) -> Subagent:

@@ -12,6 +12,7 @@ from watchbill.claude.messages import AGENT_NAME
 from watchbill.claude.payload import Payload, section
 from watchbill.model.asf import Draft, Entry
 from watchbill.transcript import Agent, Call, Response, Session, Transcript, Tree, Unit
+from watchbill.transcript.billing import bills
 
 _NIL = uuid.UUID(int=0)
 _ONLY_STARTED = ("async_launched", "teammate_spawned")
@@ -130,16 +131,7 @@ def _write_unit(path: Path, unit: Unit, responses: ResponseWriter) -> Path:
 
 
 def _usages(trees: list[Tree]) -> dict[Response, Payload]:
-    """Each response's usage, given to its first copy and taken from its fullest."""
-    first: dict[object, Response] = {}
-    usages: dict[Response, Payload] = {}
-    for unit in (unit for tree in trees for unit in tree.units if unit not in tree.sidechains):
-        if (response := unit.response) and (usage := response.usage):
-            key = response.message_id or unit, usage.input_tokens, usage.cache_read_input_tokens
-            payer = first.setdefault(key, response)
-            line = next(
-                each for each in response.lines if each.message and each.message.usage is usage
-            )
-            if usage.output_tokens >= items.usage(usages.get(payer, {}))["output_tokens"]:
-                usages[payer] = section(section(record(line), "message"), "usage")
-    return usages
+    return {
+        response: section(section(record(bill.line), "message"), "usage")
+        for response, bill in bills(trees).items()
+    }
