@@ -4,7 +4,7 @@ import os
 import pytest
 
 from tests.support.exports import busy_session
-from tests.support.transcripts import SESSION, jsonl
+from tests.support.transcripts import SESSION, jsonl, prompt
 
 
 @pytest.fixture
@@ -40,6 +40,29 @@ def test_the_format_follows_the_name_and_redaction_says_how_many(watchbill, proj
     }
     assert (tmp_path / "a.html").stat().st_mode & 0o777 == 0o600
     assert watchbill.run("export", SESSION, "-o", "/dev/stdout").stdout.startswith("# Title")
+
+
+def test_a_transcript_can_come_through_a_pipe(watchbill):
+    content = jsonl(prompt("a", content="for ana@example.org")).decode()
+    assert watchbill.run("export", "/dev/stdin", "-f", "jsonl", input=content).stdout == content
+    masked = watchbill.run("export", "/dev/stdin", "--redact", input=content).stdout
+    assert "for [redacted-email-1]" in masked.replace("\\", "")
+
+
+def test_a_renamed_copy_takes_only_its_own_files_and_their_damage_is_told(watchbill, tmp_path):
+    (tmp_path / "shop/subagents").mkdir(parents=True)
+    (tmp_path / "shop.jsonl").write_bytes(jsonl(prompt("a")))
+    (tmp_path / "shop/subagents/agent-b.jsonl").write_bytes(b'{"cu\n' + jsonl(prompt("b")))
+    (tmp_path / "shop/unrelated.env").touch()
+    watchbill.run("export", tmp_path / "shop.jsonl", "-f", "jsonl", "-o", f"{tmp_path}/out/")
+    assert {path.name for path in tree(tmp_path / "out")} == {"shop.jsonl", "agent-b.jsonl"}
+    assert "damaged" in watchbill.run("export", tmp_path / "shop.jsonl").stderr
+
+
+def test_a_json_name_never_gets_markdown(watchbill, project, tmp_path):
+    refused = watchbill.run("export", SESSION, "-o", tmp_path / "a.json", check=False)
+    assert (refused.returncode, "--format" in refused.stderr) == (2, True)
+    assert not (tmp_path / "a.json").exists()
 
 
 def test_the_sessions_own_files_are_never_overwritten(watchbill, project, tmp_path):

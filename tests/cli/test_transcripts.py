@@ -149,9 +149,12 @@ def test_what_claude_code_writes_is_found_and_read(watchbill, model, sandbox, pr
         assert text in shown
 
 
-def test_a_live_session_is_shown_by_its_own_id(watchbill, model):
+def test_a_live_session_is_shown_by_its_own_id(watchbill, model, save):
     model.always("Hello there.")
     session = watchbill.json("new", "--prompt", "Say hello")
     row = watchbill.wait_for(session["id"], "idle", unread=True)
     shown = until(lambda: watchbill.run("show", session["id"], check=False).stdout)
     assert row["conversation_id"] in shown
+    prefix = session["id"][:3]
+    save(jsonl(prompt("a")), name=prefix + SESSION[3:])
+    assert watchbill.json("show", prefix)["id"] == row["conversation_id"]

@@ -121,3 +121,11 @@ def test_titles_in_order_of_preference():
     ]
     titles = [Transcript.read(jsonl(*lines[:count])).title for count in range(2, 8)]
     assert titles == [None, "Fix the cart", "Summed up", "Suggested", "Chosen", "Chosen"]
+
+
+def test_only_a_subagents_own_file_is_titled_by_its_brief():
+    command = prompt("a", content="<command-name>/init</command-name>")
+    brief = prompt("b", content="Survey the code", isSidechain=True)
+    later = prompt("c", "a", "Now fix it")
+    assert Transcript.read(jsonl(command, brief, later)).title == "Now fix it"
+    assert Transcript.read(jsonl(brief)).title == "Survey the code"

@@ -24,13 +24,15 @@ def resolve(reference: str, environment: Mapping[str, str] = os.environ) -> Sess
     path = Path(os.path.expanduser(reference))
     if os.path.isfile(path):
         return Session.open(path)
+    if os.path.exists(path) and path.is_fifo():
+        return _from_pipe(path)
     home = Home.locate(environment)
     paths = _transcripts(home, environment)
-    session = _by_id(paths, reference)
-    if not session and not _WHOLE_ID.fullmatch(reference):
+    if not _WHOLE_ID.fullmatch(reference):
+        # Sessions come first: among thousands of conversations, one begins with any short id.
         reference = _conversation_of_session(home, reference) or reference
-        session = _by_id(paths, reference)
-    if session := session or _from_history(home, reference) or _by_title(paths, reference):
+    session = _by_id(paths, reference) or _from_history(home, reference)
+    if session := session or _by_title(paths, reference):
         return session
     if os.path.exists(path) or reference.endswith(".jsonl"):
         return Session.open(path)
@@ -38,6 +40,14 @@ def resolve(reference: str, environment: Mapping[str, str] = os.environ) -> Sess
         f"No transcript has the path, id or title {reference!r}. "
         "Find its id with `watchbill search`."
     )
+
+
+def _from_pipe(path: Path) -> Session:
+    """A pipe can be read only once, so its bytes are kept."""
+    name = f"{path.stem}.jsonl"
+    session = Session(name, {name: path.read_bytes()})
+    _ = session.main
+    return session
 
 
 def _transcripts(home: Home, environment: Mapping[str, str]) -> list[Path]:

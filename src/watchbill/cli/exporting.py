@@ -11,6 +11,7 @@ from watchbill.app.references import resolve
 from watchbill.cli.output import JsonOption, note, print_json, report, say
 from watchbill.model.errors import InvalidInputError, NotFoundError
 from watchbill.model.export import Format, counted
+from watchbill.transcript import Session
 
 
 def export(
@@ -69,14 +70,23 @@ def export(
         note(f"Wrote {written[0]}{more}.")
     if left_out := len(exported.files) - max(1, len(written)):
         note(f"This session has {counted(left_out, 'more file')}. Use -o FOLDER/ to get all.")
-    if format is not Format.JSONL and session.main.damage:
+    if format is not Format.JSONL and _is_damaged(session):
         note("The transcript is damaged; this has every whole record. See `watchbill check`.")
     if exported.masked:
         note(str(exported.masked))
 
 
+def _is_damaged(session: Session) -> bool:
+    transcripts = [session.main, *(agent.transcript for agent in session.agents)]
+    return any(transcript and transcript.damage for transcript in transcripts)
+
+
 def _implied_by(output: str) -> Format:
     fitting = [format for format in Format if output.lower().endswith(format.suffix)]
+    if not fitting and output.lower().endswith(".json"):
+        raise InvalidInputError(
+            f"{output} could be {Format.ATIF} or {Format.MESSAGES}. Choose one with --format."
+        )
     return max(fitting, key=lambda format: len(format.suffix), default=Format.MARKDOWN)
 
 

@@ -50,7 +50,9 @@ class Transcript:
             for line in reversed(self.lines)
             if line.type == "summary" and self.tree.line(line.leaf_uuid or "")
         )
-        prompts = map(prompt_text, self.lines)
+        # Only a subagent's own file is named after what the subagent was told.
+        own = [line for line in self.lines if line.uuid and not line.is_sidechain]
+        prompts = map(prompt_text, own or self.lines)
         title = self.given_title or next(filter(None, summaries), None)
         if title := title or next(filter(None, prompts), None):
             title = " ".join(title[: _LONGEST_TITLE * 10].split())

@@ -43,7 +43,10 @@ def session_files(path: Path) -> dict[str, Path]:
         owner = path.stem if not flat or _SESSION_NAME.fullmatch(path.name) else _session_id(path)
         files += (agent for agent in flat if owner and _session_id(agent) == owner)
     if path.suffix == ".jsonl" and path.stem.strip("."):
-        for folder, _, names in os.walk(path.with_suffix("")):
+        # Beside a copy with a name of its own, a folder of that name may hold anything.
+        parts = ("",) if _SESSION_NAME.fullmatch(path.name) else ("subagents", "tool-results")
+        roots = (path.with_suffix("") / part for part in parts)
+        for folder, _, names in (found for root in roots for found in os.walk(root)):
             inside = (Path(folder, name) for name in names)
             # A link in a transcript that was handed over could point at any file of the reader's.
             files += (file for file in inside if file.is_file() and not _leaves(file, path.parent))
