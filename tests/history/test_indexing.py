@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 import stat
 import subprocess
+import threading
 import time
 from contextlib import closing
 
@@ -131,6 +132,13 @@ def test_killing_an_indexer_and_racing_two_lose_and_double_nothing(large):
 
     shutil.rmtree(large.home.state)
     assert [process.wait() for process in (start_index(), start_index())] == [0, 0]
+    assert outcome(large) == expected
+
+
+def test_workers_that_cannot_be_forked_give_the_same(large, monkeypatch):
+    expected = indexed_once(large)
+    monkeypatch.setattr(threading, "active_count", lambda: 2)
+    large.index()
     assert outcome(large) == expected
 
 

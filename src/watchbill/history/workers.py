@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -113,8 +114,9 @@ def _in_processes(
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     workers = min(cores or 1, _MOST_WORKERS)
-    # Forking saves each worker its imports, but is only safe with no other thread about.
-    context = multiprocessing.get_context("fork" if threading.active_count() == 1 else "spawn")
+    # Forking saves each worker its imports, but is only safe on Linux and with one thread.
+    may_fork = sys.platform == "linux" and threading.active_count() == 1
+    context = multiprocessing.get_context("fork" if may_fork else "spawn")
     pool = ProcessPoolExecutor(workers, context, initializer=_follow_parent)
     pending: deque[Future[list[Result | OSError]]] = deque()
     try:
