@@ -5,7 +5,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.story import Story, running, shell
-from watchbill.model.signals import DialogSeen, Exited, Gap, Seen, Signal, Stopping, describe
+from watchbill.model.signals import (
+    DialogSeen,
+    Exited,
+    Gap,
+    Quit,
+    RequestAnswered,
+    RequestReleased,
+    Seen,
+    Signal,
+    Stopping,
+    describe,
+)
 from watchbill.model.status import Status
 from watchbill.sessions.state import advance
 
@@ -28,6 +39,9 @@ def a_full_day():
     story.hook("Stop", **running("subagent", "mole"))
     story.gauges(1.0)
     story.hook("PermissionRequest", **shell("tunnel", agent_id="mole"))
+    asked = story.status.requests[-1].id
+    story.signal(RequestReleased(asked))
+    story.signal(RequestAnswered(asked))
     story.hook("SubagentStop", agent_id="mole")
     story.file("idle")
     story.wait(1)
@@ -52,7 +66,7 @@ def a_full_day():
 
 DAY = a_full_day()
 EVENTS = DAY.log[1:]
-ENDINGS = [(Stopping(), DAY.now), (Exited(1, "bye"), DAY.now)]
+ENDINGS = [(Quit(), DAY.now), (Stopping(), DAY.now), (Exited(1, "bye"), DAY.now)]
 
 
 @st.composite
