@@ -32,7 +32,9 @@ def forward(home: Home, notice: Notice, dashboard: str) -> None:
 
 def _notify(urls: Sequence[str], title: str, body: str) -> None:
     if importlib.util.find_spec("apprise") is None:
-        raise UnavailableError("[notify] needs Apprise. Install `watchbill[notify]`.")
+        raise UnavailableError(
+            "[notify] needs Apprise. Reinstall Watchbill with its `notify` extra."
+        )
     import apprise
 
     # Its own warnings quote the addresses.

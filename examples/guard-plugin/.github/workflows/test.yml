@@ -20,7 +20,10 @@ jobs:
         with:
           node-version: 22
       - run: npm install -g @anthropic-ai/claude-code@2.1.358
-      - run: pip install watchbill pytest
+      # Watchbill is not on PyPI. Set this repository variable to its git address and a commit.
+      - run: pip install pytest "git+$WATCHBILL_SOURCE"
+        env:
+          WATCHBILL_SOURCE: ${{ vars.WATCHBILL_SOURCE }}
 
       - name: On the scripted model, with no key
         run: pytest

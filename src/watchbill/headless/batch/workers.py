@@ -37,7 +37,7 @@ def cluster_workers(address: str) -> Iterator[Submit]:
         from distributed import Client
     except ImportError:
         raise UnavailableError(
-            "A cluster needs Dask. Install it with `pip install 'watchbill[cluster]'`."
+            "A cluster needs Dask. Reinstall Watchbill with its `cluster` extra."
         ) from None
     connect: Any = Client
     try:
