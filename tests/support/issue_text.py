@@ -10,6 +10,7 @@ _PIECES = [
     *"[]()!<>&:#@*`|\\-_ \n\r\t\"'/x1",
     *["](", "]:", "[a]", "[a]: b", "(b)", "![", "\n\n", "    ", "\n- ", "\n> ", "\n## Bugs\n"],
     *["http", "https://", "HTTP:", "://", "www.", "ww", "w.", "javascript:", "ssh://", "a.example"],
+    *["a@b", "@a.example", ".c"],
     *["&lt;", "&#58;", "<a href=", "<U+0041>", "<!--", "```", "~~~", "\n- [ ] **", "\n===\n"],
     *["fixes ", "Closes #7", "resolves acme/app#7", "GH-7", "github.com/acme/app/issues/7"],
     *["\u200b", "\u2028", "\x85", "\x1b[2J", "\x00", "\u00a0", "é", "語", "\ufe0f", "\ud800"],

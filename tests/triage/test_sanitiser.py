@@ -56,6 +56,8 @@ def test_links_are_stripped_before_their_targets_are_defanged():
         ("HTTPS://a WWW.b", "HTTPS[:]//a WWW[.]b", {"urls_defanged": 2}),
         ("ssh://a mailto:b data:c", "ssh[:]//a mailto[:]b data[:]c", {"urls_defanged": 3}),
         ("Makefile:3 metadata:x file: y", "Makefile:3 metadata:x file: y", {}),
+        ("a@b.co x.y@1.2.org, a@b.c@d.e", "a@b[.]co x.y@1[.]2.org, a@b[.]c@d[.]e", {}),
+        ("react@18.2.0 @src/a.py @a.py", "react@18.2.0 @src/a.py @a.py", {}),
         ("http:(x)", "http[:] (x)", {"urls_defanged": 1}),
         ('see [a][b]\n[b]: /x "hidden"', "see a\n", {"links_stripped": 2}),
         ("[ERROR]: disk is full", "[ERROR] : disk is full", {}),
@@ -101,6 +103,7 @@ def test_no_bracket_link_or_live_url_survives(text, any_script, limits):
     clean = sanitise(text, Limits(*limits), any_script=any_script).text
     assert not set("<>") & set(MARKER.sub("", clean))
     assert not re.search(r"://|https?:|javascript:|\bwww\.", clean, re.IGNORECASE | re.ASCII)
+    assert not re.search(r"[\w.+-]@[\w-]+(\.[\w-]+)*\.[A-Za-z]", clean, re.ASCII)
     assert all(each.isprintable() or each in "\n\t\u00a0" for each in clean)
     assert any_script or clean.isascii()
     definitions = {}

@@ -149,6 +149,23 @@ def test_an_edit_after_the_fetch_discards_the_proposal(watchbill, checkout):
     assert (filed["filed"], filed["waiting"]) == ([1], [2])
 
 
+def test_piped_issues_with_no_remote_go_to_a_section_each_in_one_commit(watchbill, checkout):
+    checkout.git("remote", "remove", "origin")
+    checkout.commit("TODO.md", "## Now\n\n## Later\n")
+    address = "https://api.github.com/repos/acme/shop/issues/"
+    piped = json.dumps([{"number": n, "title": "Hi", "url": f"{address}{n}"} for n in (1, 2, 3)])
+    watchbill.run("triage", "propose", "1", "2", "--from", "-", *BY_HAND, input=piped)
+    watchbill.run("triage", "propose", "1", "--section", "Later")
+    watchbill.run("triage", "propose", "2", "--section", "Now")
+    refused = watchbill.run("triage", "propose", "3", "--section", "Now", check=False)
+    assert (refused.returncode, "no proposal" in refused.stderr) == (1, True)
+
+    assert watchbill.json("triage", "apply")["filed"] == [1, 2]
+    now, later = checkout.git("show", "HEAD:TODO.md").split("## Later")
+    assert "https://github.com/acme/shop/issues/2" in now
+    assert "https://github.com/acme/shop/issues/1" in later
+
+
 def test_a_project_sets_its_own_vocabulary_and_files(watchbill, checkout):
     watchbill.home.folder()
     watchbill.home.config_file.write_text('[triage]\npolicy = "practical"\nsymptoms = ["mine"]')

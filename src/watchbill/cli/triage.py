@@ -11,6 +11,7 @@ import typer
 from msgspec.structs import replace
 
 from watchbill.cli.output import JsonOption, note, print_json, print_table, report, say
+from watchbill.cli.signals import unwind_on_signals
 from watchbill.model.errors import ConflictError, InvalidInputError
 from watchbill.system.home import Home
 
@@ -22,7 +23,7 @@ triage = typer.Typer(rich_markup_mode=None)
 
 Source = Annotated[
     Path | None,
-    typer.Option("--from", metavar="FILE", help="Read GitHub's JSON instead of calling gh."),
+    typer.Option("--from", metavar="FILE", help="Read GitHub's JSON (- is stdin), and call no gh."),
 ]
 Numbers = Annotated[list[int] | None, typer.Argument(metavar="[N]...", help="Default: all.")]
 Section = Annotated[str | None, typer.Option(metavar="S", help="The backlog's section.")]
@@ -104,7 +105,11 @@ def propose(
 
     steps = _open(source)
     cases = steps.cases(numbers or ())
-    if component or symptom or quote or summary or section:
+    by_hand = component or symptom or quote or summary
+    if numbers and section and not by_hand:
+        for case in cases:
+            steps.choose_section(case, section)
+    elif by_hand or section:
         if not (numbers and component and symptom):
             raise InvalidInputError("By hand, give an issue's number, --component and --symptom.")
         for case in cases:
@@ -171,6 +176,7 @@ def audit(source: Source = None, as_json: JsonOption = False) -> None:
 def _open(fetch_from: Path | None = None) -> "Triage":
     from watchbill.triage.steps import Triage
 
+    unwind_on_signals()
     steps = Triage(Home.locate(), Path.cwd(), os.environ)
     if fetch_from:
         steps.fetch(fetch_from)

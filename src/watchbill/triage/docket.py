@@ -31,7 +31,7 @@ class Index(Struct, frozen=True, kw_only=True):
     root: str
     repository: Repository
     source: str | None
-    """The file that stood in for GitHub."""
+    """The file that stood in for GitHub, if it can be read again."""
     fetched_at: datetime
     policy: Policy
     choices: Choices

@@ -13,6 +13,7 @@ from watchbill.triage.schema import is_timestamp
 _BLANK = re.compile(r"\s*")
 _NOT_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 _ADDRESS = re.compile(r"(https?://[\w.:-]+/[\w.-]+/[\w.-]+)/(issues|pull)/\d+", re.ASCII)
+_API_PREFIX = re.compile(r"//api\.([^/]+)/repos/|//([^/]+)/api/v3/repos/")
 
 
 class Issue(Struct, frozen=True, kw_only=True):
@@ -76,7 +77,7 @@ def _copy(item: Any, where: str) -> Issue | None:
             raise InvalidInputError(f"{where} has a `{keys[0]}` that is not a string.")
         return value
 
-    address = _ADDRESS.fullmatch(text("html_url", "url"))
+    address = _ADDRESS.fullmatch(_API_PREFIX.sub(r"//\1\2/", text("html_url", "url"), count=1))
     if item.get("pull_request") is not None or (address and address[2] == "pull"):
         return None
     created_at = text("created_at", "createdAt")

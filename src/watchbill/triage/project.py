@@ -1,7 +1,9 @@
 """The checkout being triaged: its settings, its repository on GitHub and its backlog files."""
 
 import os
+import sys
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +19,7 @@ from watchbill.triage.issues import Issue, parse_issues
 from watchbill.triage.proposal import Choices
 from watchbill.triage.settings import PROJECT_FILE, Settings, read_settings
 
+_STDIN = Path("-")
 _LARGEST_SOURCE = 256 * 2**20
 # Long enough for a project's commit hooks.
 _GIT_TIMEOUT = 300
@@ -60,7 +63,9 @@ class Project:
     def read_issues(self, state: str, source: Path | None) -> list[Issue]:
         """`state` is open, closed or all. Without a `source`, they come from GitHub."""
         if source:
-            issues = parse_issues(_read_source(source), str(source))
+            issues = parse_issues(
+                _read_source(source), "stdin" if source == _STDIN else str(source)
+            )
         else:
             pages = github.list_issues(self.repository_of([]), state, self.environment)
             issues = parse_issues(pages, "GitHub's reply")
@@ -110,7 +115,7 @@ class Project:
 
 def _read_source(source: Path) -> str:
     try:
-        with source.open("rb") as file:
+        with nullcontext(sys.stdin.buffer) if source == _STDIN else source.open("rb") as file:
             content = file.read(_LARGEST_SOURCE + 1)
     except OSError as error:
         raise InvalidInputError(f"Cannot read {source}: {error.strerror}.") from error

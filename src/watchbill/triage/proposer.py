@@ -1,14 +1,14 @@
 """The one model in triage: a call for each issue, in an empty folder, with no tools."""
 
 import json
-import threading
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 from watchbill.claude import lockdown
 from watchbill.claude.environment import without_nesting_markers
-from watchbill.headless import Chat, FailureKind, Turn
+from watchbill.headless import Chat, FailureKind, PendingTurn, Turn
 from watchbill.model.errors import ConflictError, UnavailableError
 from watchbill.triage.artifact import Artifact, render_artifact
 from watchbill.triage.docket import Case
@@ -47,34 +47,25 @@ class ProposerFailedError(UnavailableError):
 
 def propose_all(triage: Triage, cases: Sequence[Case]) -> Iterator[Case]:
     """Record and yield an outcome for each case that has none. One failure stops no other."""
-    choices, docket = triage.docket.index().choices, triage.docket
-    project, stopped = triage.project, threading.Event()
-
-    def attempt(artifact: Artifact) -> Case | None:
-        if stopped.is_set():
-            return None
-        try:
-            case = propose(artifact, choices, project.settings.model, project.environment)
-        except ProposerFailedError as error:
-            failures.append(error)
-            if len(failures) >= _MOST_FAILURES:
-                stopped.set()
-            return None
-        except BaseException:
-            stopped.set()
-            raise
-        docket.record(case)
-        return case
-
-    failures: list[ProposerFailedError] = []
+    choices, project = triage.docket.index().choices, triage.project
+    setting = (choices, project.settings.model, project.environment)
     waiting = [case.artifact for case in cases if case.is_waiting]
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
-        try:
-            # The first goes alone: if the lock-down fails, no second issue is sent.
-            for batch in (waiting[:1], waiting[1:]):
-                yield from filter(None, pool.map(attempt, batch))
-        finally:
-            stopped.set()
+    later = (waiting[start : start + _AT_ONCE] for start in range(1, len(waiting), _AT_ONCE))
+    failures: list[ProposerFailedError] = []
+    # The first goes alone: if the lock-down fails, no second issue is sent.
+    for group in (waiting[:1], *later):
+        with ExitStack() as stack:
+            calls = [stack.enter_context(_asking(artifact, *setting)) for artifact in group]
+            for artifact, call in zip(group, calls, strict=True):
+                try:
+                    case = _judge(call, artifact, choices)
+                except ProposerFailedError as error:
+                    failures.append(error)
+                else:
+                    triage.docket.record(case)
+                    yield case
+        if len(failures) >= _MOST_FAILURES:
+            break
     if failures:
         raise failures[0]
 
@@ -82,25 +73,40 @@ def propose_all(triage: Triage, cases: Sequence[Case]) -> Iterator[Case]:
 def propose(
     artifact: Artifact, choices: Choices, model: str, environment: Mapping[str, str]
 ) -> Case:
+    with _asking(artifact, choices, model, environment) as call:
+        return _judge(call, artifact, choices)
+
+
+@contextmanager
+def _asking(
+    artifact: Artifact, choices: Choices, model: str, environment: Mapping[str, str]
+) -> Iterator[PendingTurn[Any]]:
     if artifact.route is Route.HELD:
         raise ConflictError(f"Issue {artifact.number} is held, so no model may read it.")
-    with Chat(
-        output=reply_schema(artifact.route, choices),
-        model=model,
-        mode=lockdown.MODE,
-        allowed_tools=(),
-        # A second request would be a repair.
-        max_turns=1,
-        timeout=_TIMEOUT,
-        arguments=lockdown.arguments(_INSTRUCTIONS),
-        environment=without_nesting_markers(environment) | lockdown.VARIABLES,
-        inherit_environment=False,
-        verbatim=True,
-        check_setup=lockdown.breach,
-    ) as chat:
-        turn = chat.send(render_artifact(artifact), check=False)
+    with NamedTemporaryFile("w", prefix="watchbill-", suffix=".json") as login:
+        json.dump(lockdown.login_settings(environment), login)
+        login.flush()
+        with Chat(
+            output=reply_schema(artifact.route, choices),
+            model=model,
+            mode=lockdown.MODE,
+            allowed_tools=(),
+            # A second request would be a repair.
+            max_turns=1,
+            timeout=_TIMEOUT,
+            arguments=lockdown.arguments(_INSTRUCTIONS, login.name),
+            environment=without_nesting_markers(environment) | lockdown.VARIABLES,
+            inherit_environment=False,
+            verbatim=True,
+            check_setup=lockdown.breach,
+        ) as chat:
+            yield chat.submit(render_artifact(artifact))
+
+
+def _judge(call: PendingTurn[Any], artifact: Artifact, choices: Choices) -> Case:
     try:
-        return Case(artifact, parse_proposal(_reply(turn, artifact.number), artifact, choices))
+        reply = _reply(call.wait(check=False), artifact.number)
+        return Case(artifact, parse_proposal(reply, artifact, choices))
     except RejectedProposalError as error:
         return Case(artifact, rejection=str(error))
 

@@ -38,6 +38,8 @@ _URL_STARTS = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
+# GitHub links an address whose domain has a dot and a letter after it, so not `react@18.2.0`.
+_EMAIL_HOST = re.compile(r"(?<=[\w.+-])(@[\w-]*+)\.(?=[0-9._-]*+[A-Za-z])", re.ASCII)
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _CUT_ESCAPE = re.compile(r"(?:<[^<>]{0,8}|&[a-z]{0,3})\Z")
 
@@ -134,6 +136,8 @@ def defang_urls(text: str, counts: Counter[str]) -> str:
         lambda found: f"{found['host']}[.]" if found["host"] else f"{found['name'] or ''}[:]", text
     )
     counts["urls_defanged"] += defanged
+    # Not counted: an address fetches nothing, and a signature should demote no report.
+    text = _EMAIL_HOST.sub(r"\1[.]", text)
     # The brackets just written must not complete a link, as in `http[:](x)`.
     return text.replace("](", "] (")
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from watchbill.claude import lockdown
 from watchbill.model.errors import InvalidInputError
 from watchbill.system.config import read_section
 from watchbill.system.home import Home
@@ -47,7 +48,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     done: str = "DONE.md"
     remote: str = "origin"
     repository: str | None = None
-    model: str = "sonnet"
+    model: str = lockdown.MODEL
     snapshot: tuple[Row, ...] = ()
 
     def __post_init__(self) -> None:

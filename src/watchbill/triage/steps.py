@@ -59,7 +59,7 @@ class Triage:
         index = Index(
             root=str(project.root),
             repository=repository,
-            source=str(source.absolute()) if source else None,
+            source=str(source.absolute()) if source and source.is_file() else None,
             fetched_at=datetime.now(UTC),
             policy=project.settings.policy,
             choices=project.choices(),
@@ -106,6 +106,13 @@ class Triage:
         )
         check_proposal(proposal, artifact, choices)
         self.docket.record(Case(artifact, proposal))
+
+    def choose_section(self, case: Case, section: str) -> None:
+        if case.proposal is None:
+            raise ConflictError(f"Issue {case.artifact.number} has no proposal to move.")
+        proposal = replace(case.proposal, section_hint=section)
+        check_proposal(proposal, case.artifact, self.docket.index().choices)
+        self.docket.record(Case(case.artifact, proposal))
 
     def apply(self, decisions: Sequence[Decision], *, dry_run: bool = False) -> Filed:
         """Everything is checked before anything is written."""
