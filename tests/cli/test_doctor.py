@@ -1,4 +1,8 @@
 import json
+import re
+from pathlib import Path
+
+from watchbill.cli import doctor
 
 
 def verdicts(report):
@@ -17,7 +21,7 @@ def test_a_healthy_machine(watchbill):
 def test_missing_programs_are_named_by_doctor_and_by_new(watchbill, tmp_path):
     bare = {"PATH": str(tmp_path), "WATCHBILL_CLAUDE": None}
     done = watchbill.run("doctor", "--json", environment=bare, check=False)
-    expected = {"claude": "failed", "tmux": "failed", "git": "warning"}
+    expected = {"claude": "failed", "tmux": "failed", "git": "warning", "gh": "note"}
     assert done.returncode == 1
     assert expected.items() <= verdicts(json.loads(done.stdout)).items()
 
@@ -28,3 +32,24 @@ def test_missing_programs_are_named_by_doctor_and_by_new(watchbill, tmp_path):
     done = watchbill.run("new", environment={"WATCHBILL_CLAUDE": "/no/claude"}, check=False)
     assert (done.returncode, "Claude Code was not found" in done.stderr) == (1, True)
     assert watchbill.json("ls") == []
+
+
+def test_every_section_of_the_config_is_checked_and_a_stray_one_named(watchbill):
+    def checked(text):
+        watchbill.home.config_file.write_text(text)
+        done = watchbill.run("doctor", "--json", check=False)
+        checks = {check["name"]: check for check in json.loads(done.stdout)["checks"]}
+        return done.returncode, checks["config"]["detail"]
+
+    package = Path(doctor.__file__).parent.parent
+    source = "".join(file.read_text() for file in package.rglob("*.py"))
+    sections = set(re.findall(r'read_section\(\s*[\w.]+,\s*"(\w+)"', source))
+    assert sections == doctor.CONFIG_SECTIONS.keys()
+
+    watchbill.home.folder()
+    assert checked("".join(f"[{name}]\n" for name in sections))[0] == 0
+    code, detail = checked("".join(f"[{name}]\nodd = 1\n" for name in [*sections, "histroy"]))
+    assert (code, "'histroy'" in detail) == (1, True)
+    assert set(re.findall(r"In \[(\w+)\]", detail)) == sections
+    code, detail = checked("[server")
+    assert (code, detail.count("Cannot read")) == (1, 1)

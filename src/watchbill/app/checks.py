@@ -2,15 +2,17 @@
 
 import os
 import shutil
-from collections.abc import Callable
+import tomllib
+from collections.abc import Callable, Mapping
 from enum import StrEnum
 
 from msgspec import Struct
 
 from watchbill.claude.binary import find_binary
 from watchbill.claude.versions import check_version
-from watchbill.model.errors import UnavailableError, WatchbillError
+from watchbill.model.errors import InvalidInputError, UnavailableError, WatchbillError
 from watchbill.system import tmux
+from watchbill.system.config import read_section
 from watchbill.system.daemon_files import daemon_pid
 from watchbill.system.home import Home
 from watchbill.system.logout import logout_danger
@@ -20,6 +22,7 @@ _LOW_DISK_BYTES = 200 * 2**20
 
 class Verdict(StrEnum):
     OK = "ok"
+    NOTE = "note"
     WARNING = "warning"
     FAILED = "failed"
 
@@ -56,6 +59,38 @@ def examine_git() -> Finding:
     if program := shutil.which("git"):
         return Verdict.OK, program
     return Verdict.WARNING, "git is not installed, so nothing that needs a repository will work."
+
+
+def examine_gh() -> Finding:
+    if program := shutil.which("gh"):
+        return Verdict.OK, program
+    return Verdict.NOTE, (
+        "gh is not installed. Only fetching issues for `triage` and `report --repo` need it: "
+        "https://cli.github.com"
+    )
+
+
+def examine_config(home: Home, sections: Mapping[str, type[Struct]]) -> Finding:
+    """Each feature reads only its own section, so nothing else would notice a misspelt one."""
+    file = home.config_file
+    if not file.exists():
+        return Verdict.OK, f"{file} (not there, so the defaults apply)"
+    try:
+        names = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        return Verdict.FAILED, f"Cannot read {file}: {error}"
+    faults = []
+    if unknown := [name for name in names if name not in sections]:
+        faults.append(
+            f"Nothing reads {', '.join(map(repr, unknown))} in {file}. "
+            f"The sections are {', '.join(sections)}."
+        )
+    for name, shape in sections.items():
+        try:
+            read_section(home, name, shape)
+        except InvalidInputError as error:
+            faults.append(f"{error}.")
+    return (Verdict.FAILED, " ".join(faults)) if faults else (Verdict.OK, str(file))
 
 
 def examine_logout(home: Home) -> Finding:
