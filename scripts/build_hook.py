@@ -17,7 +17,7 @@ class DashboardHook(BuildHookInterface):
         npm = shutil.which("npm")
         if npm is None:
             sys.exit(
-                "Building Watchbill from source needs Node.js 20 or later, to build its dashboard, "
+                "Building Watchbill from source needs Node.js 18 or later, to build its dashboard, "
                 "and npm is not on PATH. Install Node.js, or install Watchbill from a wheel."
             )
         # In a copy, so that a daemon or a dev server running from this checkout is undisturbed.

@@ -49,9 +49,11 @@ def login_environment(start: Mapping[str, str]) -> dict[str, str]:
     """Run the user's profile over `start`. Interactive too: that is where nvm and the like live."""
     shell = start.get("SHELL") or pwd.getpwuid(os.getuid()).pw_shell or "/bin/sh"
     report = shlex.join([sys.executable, "-I", "-S", "-c", _REPORT])
+    # csh and tcsh take -l only as their sole argument.
+    flags = ["-i"] if shell.endswith("csh") else ["-l", "-i"]
     try:
         process = subprocess.Popen(
-            [shell, "-l", "-i", "-c", report],
+            [shell, *flags, "-c", report],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -1,0 +1,43 @@
+"""Only the adapter and the transcript reader spell Claude Code's own words."""
+
+import ast
+import re
+from pathlib import Path
+
+import watchbill
+from watchbill.claude.hook_events import WANTED_EVENTS
+
+PACKAGE = Path(watchbill.__file__).parent
+EVENTS = "|".join(event for event in WANTED_EVENTS if re.search("[a-z][A-Z]", event))
+VOCABULARY = re.compile(
+    rf"\b({EVENTS}|hook_event_name|tool_use_id|hookSpecificOutput|parentUuid|sessionId|isSidechain"
+    r"|toolUseResult|bypassPermissions|acceptEdits|dontAsk"
+    r"|AskUserQuestion|ExitPlanMode|StructuredOutput|CLAUDE_(?!ARGS)\w+|ANTHROPIC_\w+|settings\.local\.json)\b"
+    r"|--(permission-mode|allowedTools|session-id|output-format|fork-session|plugin-dir)\b"
+    r"|(^|/)\.claude\b"
+)
+
+
+def strings_in(path):
+    """Docstrings and help texts may name such things to a reader, so they are left out."""
+    nodes = list(ast.walk(ast.parse(path.read_text())))
+    prose = [node.value for node in nodes if isinstance(node, ast.Expr)]
+    prose += [node.value for node in nodes if isinstance(node, ast.keyword) and node.arg == "help"]
+    for node in nodes:
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in prose:
+            yield node
+
+
+def leaks(folder):
+    return [
+        f"{path.relative_to(PACKAGE)}:{node.lineno}: {found[0]}"
+        for path in folder.rglob("*.py")
+        for node in strings_in(path)
+        if (found := VOCABULARY.search(node.value))
+    ]
+
+
+def test_no_vocabulary_leaks():
+    assert leaks(PACKAGE / "claude")
+    outside = (each for each in PACKAGE.iterdir() if each.name not in ("claude", "transcript"))
+    assert [leak for folder in outside if folder.is_dir() for leak in leaks(folder)] == []
