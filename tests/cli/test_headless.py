@@ -118,6 +118,23 @@ def test_a_refused_tool_is_named_and_a_refused_login_stops_the_batch(model, sand
     assert os.listdir(sandbox.workspace) == []
 
 
+@pytest.mark.parametrize(
+    ("flags", "environment"), [(["--claude-arg=--no-such"], {}), ([], {"ANTHROPIC_API_KEY": None})]
+)
+def test_a_batch_that_cannot_start_or_log_in_stops(sandbox, watchbill, flags, environment):
+    file = write_jobs(sandbox, "a", "b", "c")
+    done = watchbill.run("batch", file, "-j", "1", *flags, environment=environment, check=False)
+    assert (done.returncode, "1 failed, 2 not run" in done.stdout) == (1, True)
+
+
+def test_run_warns_of_settings_that_were_skipped(model, sandbox, watchbill):
+    (sandbox.config_directory / "settings.json").write_text("{,}")
+    model.script("One.", "Two.")
+    done = watchbill.run("run", "First", "Second")
+    assert done.stdout == "One.\nTwo.\n"
+    assert done.stderr.count(f"ignores {sandbox.config_directory}/settings.json") == 1
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_batch_keeps_its_results_and_leaves_nothing(model, sandbox, watchbill, number):
     file = write_jobs(sandbox, "quick", "slow", "never")

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from watchbill.claude.scripted import ScriptedModel
+from watchbill.headless import TurnError
 from watchbill.model.errors import InvalidInputError
 from watchbill.testing import Changes, tools
 
@@ -80,3 +81,18 @@ def test_a_projects_own_settings_apply_but_cannot_redirect_the_model(claude_code
     assert "Always whistle." in claude_code.requests[0].text
     with pytest.raises(InvalidInputError, match="outside the scratch"):
         claude_code.write("../outside", "")
+
+
+def test_a_written_script_can_be_a_hook_and_skipped_settings_fail_the_turn(claude_code):
+    script = claude_code.write("guard.sh", "#!/bin/sh\nexit 2\n")
+    hooks = {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": str(script)}]}]}
+    claude_code.write(".claude/settings.json", json.dumps({"hooks": hooks}))
+    assert claude_code.send("Go", check=False).error.kind == "prompt_blocked"
+
+    claude_code.write(".claude/settings.json", json.dumps({"hooks": hooks, "permissions": 3}))
+    claude_code.write(".claude/settings.local.json", "{,}")
+    # The prompt may reach the model before the process is ended.
+    claude_code._model.always("Unguarded.")
+    with pytest.raises(TurnError, match=r"setup: .*settings.json: permissions: .*local.json"):
+        claude_code.chat().send("Go")
+    assert "notice    Claude Code ignores" in claude_code.transcript()

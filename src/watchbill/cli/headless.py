@@ -10,6 +10,7 @@ from watchbill.claude.payload import one_line
 from watchbill.cli import headless_options as shared
 from watchbill.cli.batch_progress import Tally, showing_progress
 from watchbill.cli.output import JsonOption, harmless, note, print_json, report
+from watchbill.cli.signals import unwind_on_signals
 from watchbill.headless import Chat, Options, PendingTurn, Turn
 from watchbill.headless.batch.jobs import Job, read_jobs
 from watchbill.headless.batch.results import Results, describe
@@ -49,7 +50,7 @@ def run(
 ) -> None:
     """Run prompts as one conversation, and print the replies."""
     texts = _read_prompts(prompts)
-    shared.unwind_on_signals()
+    unwind_on_signals()
     with Chat(
         output=shared.read_schema(schema),
         model=model,
@@ -139,7 +140,7 @@ def batch(
     check((options | {"directory": None}) if scheduler else options)
     if not scheduler:
         _check_this_machine(jobs, plan)
-    shared.unwind_on_signals()
+    unwind_on_signals()
     tally = _run_jobs(jobs, plan, output or file.with_suffix(".results.jsonl"), scheduler)
     report(tally, tally.sentence(), as_json)
     if tally.failed or tally.not_run:
@@ -200,6 +201,8 @@ def _show(pending: PendingTurn[Any], structured: bool) -> Turn[Any]:
         print()
     elif not turn.error:
         report(turn.output, turn.text, structured)
+    for fault in turn.setup.ignored_settings if turn.setup else ():
+        note(f"Warning: Claude Code ignores {fault}")
     for call in turn.denials:
         note(f"Warning: {call.name} was {call.outcome}: {one_line(call.result or '')}")
     return turn

@@ -1,8 +1,6 @@
 """The flags that `run` and `batch` share."""
 
 import json
-import signal
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -54,10 +52,3 @@ def read_schema(file: Path | None) -> dict[str, Any] | None:
     if not isinstance(schema, dict):
         raise InvalidInputError(f"{file} is not a JSON Schema: it must hold an object.")
     return schema
-
-
-def unwind_on_signals() -> None:
-    """Claude Code has a session of its own, so only our clean-up can end it."""
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, lambda received, _: sys.exit(128 + received))

@@ -12,6 +12,7 @@ from uuid import uuid4
 
 from msgspec.structs import replace
 
+from watchbill.claude.print_mode import messages
 from watchbill.claude.print_mode.spending import Ledger
 from watchbill.headless.answering import Invoke
 from watchbill.headless.exchange import Exchange
@@ -173,7 +174,9 @@ class Engine:
             budget=None if cap is None else round(cap - self.cost_usd, 10),
         )
         self._ledger.note_new_process()
-        return Process(line, self.directory, self._environment)
+        process = Process(line, self.directory, self._environment)
+        process.send(messages.settings_query())
+        return process
 
     def _end_process(self, *, kill: bool) -> None:
         process, self._process = self._process, None

@@ -85,6 +85,8 @@ class Setup(Struct, frozen=True, kw_only=True):
     plugins: tuple[str, ...]
     skills: tuple[str, ...]
     agents: tuple[str, ...]
+    ignored_settings: tuple[str, ...] = ()
+    """Each settings file that was skipped as invalid, and why. On a process's first turn only."""
 
 
 class Turn(Struct, Generic[Output], frozen=True, kw_only=True):

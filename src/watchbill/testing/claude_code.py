@@ -12,7 +12,7 @@ from watchbill.claude.print_mode.command import EDITING_TOOLS, SCRATCH_TOOLS
 from watchbill.claude.sandbox import Sandbox, logins, pinning_arguments, real_model_variables
 from watchbill.claude.scripted import Request, ScriptedModel, ScriptError
 from watchbill.claude.scripted.replies import Step
-from watchbill.headless import Chat, Options, Turn
+from watchbill.headless import Chat, Options, Setup, Turn
 from watchbill.headless.options import Location, check
 from watchbill.model.errors import ConflictError, InvalidInputError
 from watchbill.testing.changes import Changes, Snapshot, compare, snapshot
@@ -44,6 +44,7 @@ class ClaudeCode:
             "plugins": plugins,
             "allowed_tools": (*SCRATCH_TOOLS, *EDITING_TOOLS),
             "on_permission": lambda call: False,
+            "check_setup": _refuse_ignored_settings,
             "environment": {**sandbox.environment, **routing},
             "inherit_environment": False,
         }
@@ -66,9 +67,11 @@ class ClaudeCode:
         self._options = self._merged(options)
 
     def write(self, path: Location, text: str) -> Path:
-        """Make a file, at a path relative to the workspace."""
+        """Make a file, at a path relative to the workspace. One that starts `#!` can be run."""
         target = self._place(path)
         target.write_text(text, encoding="utf-8")
+        if text.startswith("#!"):
+            target.chmod(0o755)
         return target
 
     def copy(self, source: Location, to: Location | None = None) -> Path:
@@ -152,3 +155,9 @@ class ClaudeCode:
             raise InvalidInputError(f"{path} is outside the scratch workspace and home.")
         target.parent.mkdir(parents=True, exist_ok=True)
         return target
+
+
+def _refuse_ignored_settings(setup: Setup) -> str | None:
+    """Without its hooks, a test that a command is let through would pass and prove nothing."""
+    faults = "; ".join(setup.ignored_settings)
+    return f"Claude Code ignores {faults}" if faults else None

@@ -15,6 +15,8 @@ _LIMITS = {
     "error_max_structured_output_retries": FailureKind.SCHEMA,
 }
 _BUSY_STATUSES = (429, 529)
+_UNAUTHORIZED = 401
+_LOGGED_OUT = "Not logged in"
 _BLOCKING_EXIT_CODE = 2
 _CUT_SHORT = "The user doesn't want to proceed with this tool use."
 _INTERRUPTION_NOTE = "[Request interrupted by user for tool use]"
@@ -32,6 +34,12 @@ def setup(event: Payload) -> Setup:
         skills=_names(event, "skills"),
         agents=_names(event, "agents"),
     )
+
+
+def settings_faults(event: Payload) -> list[str]:
+    errors = sections(section(section(event, "response"), "response"), "errors")
+    parts = ((text(each, key) for key in ("file", "path", "message")) for each in errors)
+    return [": ".join(filter(None, each)) for each in parts]
 
 
 def plugin_failure(event: Payload) -> Failure | None:
@@ -98,6 +106,8 @@ def result_failure(event: Payload) -> Failure | None:
     if subtype != "success":
         return Failure(_LIMITS.get(subtype, FailureKind.EXECUTION), message)
     status = int(number(event, "api_error_status") or 0) or None
+    if status is None and said.startswith(_LOGGED_OUT):
+        status = _UNAUTHORIZED
     kind = FailureKind.RATE_LIMIT if status in _BUSY_STATUSES else FailureKind.API
     return Failure(kind, message, status)
 

@@ -25,8 +25,12 @@ def prompt(text: str, prompt_id: str, *, verbatim: bool) -> bytes:
 
 
 def interrupt() -> bytes:
-    request = {"subtype": "interrupt"}
-    return _line({"type": "control_request", "request_id": str(uuid4()), "request": request})
+    return _request("interrupt")
+
+
+def settings_query() -> bytes:
+    """An invalid settings file is skipped whole, hooks and all, and only this answer says so."""
+    return _request("get_settings")
 
 
 def decision(ask: Ask, verdict: Allow | Deny) -> bytes:
@@ -39,6 +43,11 @@ def decision(ask: Ask, verdict: Allow | Deny) -> bytes:
 def answers(ask: Ask, chosen: Mapping[str, Sequence[str]]) -> Allow:
     joined = {question: ", ".join(labels) for question, labels in chosen.items()}
     return Allow(ask.call.input | {"answers": joined})
+
+
+def _request(subtype: str) -> bytes:
+    request = {"subtype": subtype}
+    return _line({"type": "control_request", "request_id": str(uuid4()), "request": request})
 
 
 def _response(ask: Ask, body: Payload) -> bytes:

@@ -46,6 +46,7 @@ class TurnReader:
         self._spent: Amount | None = None
         self._calls: dict[str, ToolCall] = {}
         self._hooks: list[HookRun] = []
+        self._ignored_settings: list[str] = []
 
     def feed(self, line: bytes, now: float) -> list[News]:
         """Lines that are not events, and events of unknown kinds, are passed over."""
@@ -65,6 +66,8 @@ class TurnReader:
                 return list(self._system(event, now))
             case "control_request":
                 return list(self._request(event))
+            case "control_response":
+                return list(self._settings(event, now))
             case "result":
                 self._result(event)
             case "conversation_reset":
@@ -154,7 +157,7 @@ class TurnReader:
     def _system(self, event: Payload, now: float) -> Iterator[News]:
         match event.get("subtype"):
             case "init":
-                setup = events.setup(event)
+                setup = replace(events.setup(event), ignored_settings=tuple(self._ignored_settings))
                 self._update(setup=setup)
                 yield events.plugin_failure(event) or setup
             case "hook_response":
@@ -171,6 +174,11 @@ class TurnReader:
                 self.finished = self.idle and not self._subagent_works
             case _ if notice := events.notice(event):
                 yield Entry(now, EntryKind.NOTICE, notice)
+
+    def _settings(self, event: Payload, now: float) -> Iterator[News]:
+        for fault in events.settings_faults(event):
+            self._ignored_settings.append(fault)
+            yield Entry(now, EntryKind.NOTICE, f"Claude Code ignores {fault}")
 
     def _request(self, event: Payload) -> Iterator[News]:
         request = section(event, "request")

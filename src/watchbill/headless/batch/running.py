@@ -105,7 +105,7 @@ class Batch:
                 self._waiting.appendleft(_Attempt(attempt.job, attempt.number + 1, cost))
                 return Paused(attempt.job, self._pause(attempt.number))
             self.stopped_because = "The API is still busy after every retry."
-        elif turn.error and _fails_every_job(turn.error):
+        elif _fails_every_job(turn, attempt.job):
             self.stopped_because = "The other jobs would fail in the same way."
         if turn.cost_usd is not None:
             turn = replace(turn, cost_usd=cost)
@@ -131,5 +131,11 @@ def _turn_of(future: Future[Turn[Any]], job: Job) -> Turn[Any]:
         return Turn(prompt=job.prompt, error=failure)
 
 
-def _fails_every_job(failure: Failure) -> bool:
-    return failure.kind is FailureKind.PLUGIN or failure.status == HTTPStatus.UNAUTHORIZED
+def _fails_every_job(turn: Turn[Any], job: Job) -> bool:
+    match turn.error:
+        case Failure(kind=FailureKind.PLUGIN) | Failure(status=HTTPStatus.UNAUTHORIZED):
+            return True
+        case Failure(kind=FailureKind.NO_RESULT):
+            # It refused to start, as for a bad flag or schema, on nothing that was this job's own.
+            return turn.setup is None and not job.directory
+    return False
