@@ -2,7 +2,6 @@
 
 import json
 import platform
-import re
 import sqlite3
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -10,6 +9,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 
 from watchbill.claude.binary import find_binary
+from watchbill.claude.model_names import public_name
 from watchbill.claude.versions import check_version
 from watchbill.model.errors import InvalidInputError, WatchbillError
 from watchbill.model.session import Explanation, Session
@@ -24,8 +24,6 @@ _LONGEST_TITLE = 200
 _LONGEST_BODY = 65536
 _RECENT_EVENTS = 16
 _FOOTER = "Made by watchbill report. It leaves out prompts, replies, titles, paths and names."
-# A gateway's name for a model can hold a path or an account number.
-_PUBLIC_MODEL = re.compile(r"(claude-)?(opus|sonnet|haiku)([ -][0-9.]+)*(\[1m\])?", re.IGNORECASE)
 
 
 def capture(
@@ -102,7 +100,7 @@ def _session(about: Explanation) -> dict[str, object]:
         "created": _timestamp(session.created),
         "running": session.running,
         "has_conversation": session.conversation_id is not None,
-        "model": model and (model.replace(" ", "-") if _PUBLIC_MODEL.fullmatch(model) else "other"),
+        "model": model and public_name(model),
         "mode": session.mode,
         "effort": session.effort,
         "context": context
