@@ -23,7 +23,7 @@ triage = typer.Typer(rich_markup_mode=None)
 
 Source = Annotated[
     Path | None,
-    typer.Option("--from", metavar="FILE", help="Read GitHub's JSON (- is stdin), and call no gh."),
+    typer.Option("--from", metavar="FILE", help="Read GitHub's JSON instead of calling gh."),
 ]
 Numbers = Annotated[list[int] | None, typer.Argument(metavar="[N]...", help="Default: all.")]
 Section = Annotated[str | None, typer.Option(metavar="S", help="The backlog's section.")]
