@@ -9,7 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from watchbill.model.errors import ConflictError, UnavailableError
+from watchbill.model.errors import ConflictError
+from watchbill.system.documents import read_document
 from watchbill.system.files import write_atomically
 from watchbill.system.home import Home
 from watchbill.system.release import Release, own_release
@@ -35,10 +36,6 @@ class Identity(msgspec.Struct, frozen=True, kw_only=True):
     """That of the daemon which started last."""
 
 
-class _Format(msgspec.Struct):
-    format: int
-
-
 def socket_path(home: Home) -> Path:
     return home.socket("daemon")
 
@@ -49,12 +46,8 @@ def log_path(home: Home) -> Path:
 
 def read_identity(home: Home) -> Identity | None:
     """None if there is none, or it is damaged: a new one costs only a fresh sign-in."""
-    path = _identity_path(home)
     try:
-        content = path.read_bytes()
-        if msgspec.json.decode(content, type=_Format).format > _FORMAT:
-            raise UnavailableError(f"{path} was written by a newer Watchbill. Upgrade this one.")
-        return msgspec.json.decode(content, type=Identity)
+        return read_document(_identity_path(home), Identity, _FORMAT)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from watchbill.model.errors import UnavailableError
+from watchbill.system.documents import refuse_newer_format
 
 _BUSY_TIMEOUT = 30.0
 
@@ -54,11 +55,7 @@ def transaction(connection: sqlite3.Connection) -> Iterator[None]:
 
 def _prepare(connection: sqlite3.Connection, path: Path, migrations: Sequence[str]) -> None:
     version = _format_version(connection)
-    if version > len(migrations):
-        raise UnavailableError(
-            f"{path} was written by a newer Watchbill (format {version}; this one reads up to "
-            f"{len(migrations)}). Upgrade Watchbill. The file was left untouched."
-        )
+    refuse_newer_format(path, version, len(migrations))
     _enter_write_ahead_mode(connection)
     connection.execute("PRAGMA synchronous = NORMAL")
     connection.execute("PRAGMA foreign_keys = ON")
