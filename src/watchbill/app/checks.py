@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tomllib
 from collections.abc import Callable, Mapping
 from enum import StrEnum
 
@@ -12,7 +11,7 @@ from watchbill.claude.binary import find_binary
 from watchbill.claude.versions import check_version
 from watchbill.model.errors import InvalidInputError, UnavailableError, WatchbillError
 from watchbill.system import tmux
-from watchbill.system.config import read_section
+from watchbill.system.config import read_section, read_toml
 from watchbill.system.daemon_files import daemon_pid
 from watchbill.system.home import Home
 from watchbill.system.logout import logout_danger
@@ -75,12 +74,8 @@ def examine_config(home: Home, sections: Mapping[str, type[Struct]]) -> Finding:
     file = home.config_file
     if not file.exists():
         return Verdict.OK, f"{file} (not there, so the defaults apply)"
-    try:
-        names = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
-        return Verdict.FAILED, f"Cannot read {file}: {error}"
     faults = []
-    if unknown := [name for name in names if name not in sections]:
+    if unknown := [name for name in read_toml(file) if name not in sections]:
         faults.append(
             f"Nothing reads {', '.join(map(repr, unknown))} in {file}. "
             f"The sections are {', '.join(sections)}."

@@ -10,13 +10,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from watchbill.model.errors import ConflictError, NotFoundError
+from watchbill.system.documents import read_document
 from watchbill.system.files import private_folder, write_atomically
 from watchbill.system.github import Repository
 from watchbill.system.home import Home
@@ -25,9 +25,11 @@ from watchbill.triage.proposal import Choices, Proposal, RejectedProposalError, 
 from watchbill.triage.review import Review
 from watchbill.triage.routing import Policy, Route
 
+_FORMAT = 1
+
 
 class Index(Struct, frozen=True, kw_only=True):
-    format: Literal[1] = 1
+    format: int = _FORMAT
     root: str
     repository: Repository
     source: str | None
@@ -101,7 +103,7 @@ class Docket:
 
     def index(self) -> Index:
         try:
-            return msgspec.json.decode(self._index.read_bytes(), type=Index)
+            return read_document(self._index, Index, _FORMAT)
         except FileNotFoundError:
             raise NotFoundError("Nothing is fetched here. Run `watchbill triage fetch`.") from None
         except msgspec.DecodeError:

@@ -1,6 +1,5 @@
 """The [triage] section: the project's own file, key by key over the user's."""
 
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +8,7 @@ from msgspec import Meta, Struct
 
 from watchbill.claude import lockdown
 from watchbill.model.errors import InvalidInputError
-from watchbill.system.config import read_section
+from watchbill.system.config import read_section, read_toml
 from watchbill.system.home import Home
 from watchbill.triage.routing import Policy
 from watchbill.triage.schema import REPORT_ROWS, Row
@@ -67,12 +66,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 def read_settings(home: Home, root: Path) -> Settings:
     personal: dict[str, Any] = msgspec.to_builtins(read_section(home, "triage", Settings))
     file = root / PROJECT_FILE
-    try:
-        document = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
-        document = {}
-    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise InvalidInputError(f"Cannot read {file}: {error}") from error
+    document = read_toml(file)
     section = document.pop("triage", {})
     if document or not isinstance(section, dict):
         raise InvalidInputError(f"In {file}, every key must stand under [triage].")
