@@ -21,3 +21,17 @@ def test_a_file_with_no_status_yet_says_nothing():
 def test_a_torn_file_is_refused():
     with pytest.raises(ValueError, match="not valid JSON"):
         interpret_session_file(b'{"status": "bu')
+
+
+@pytest.mark.parametrize(
+    ("source", "title", "is_chosen"),
+    [
+        (b', "nameSource": "derived"', None, False),
+        (b', "nameSource": "auto"', "Beds", False),
+        (b', "nameSource": "user"', "Beds", True),
+        (b"", "Beds", True),
+    ],
+)
+def test_a_name_is_a_title_unless_it_is_only_the_folders(source, title, is_chosen):
+    report, _ = interpret_session_file(b'{"status":"idle","updatedAt":1,"name":"Beds"%s}' % source)
+    assert (report.title, report.title_is_chosen) == (title, is_chosen)

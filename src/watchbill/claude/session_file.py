@@ -26,12 +26,14 @@ def interpret_session_file(payload: bytes) -> tuple[Signal, float] | None:
         return None
     phase = _PHASES.get(status, Phase.UNKNOWN)
     reason = _REASONS.get(text(record, "waitingFor") or "", Reason.DIALOG)
+    # Older versions give no source for a name that the user chose.
+    name, source = line(record, "name"), record.get("nameSource", "user")
     report = SelfReport(
         phase=phase,
         waiting_for=reason if phase is Phase.WAITING else None,
         conversation_id=text(record, "sessionId"),
         # A derived name is only the folder's, with a random suffix.
-        title=line(record, "name") if record.get("nameSource") in ("user", "auto") else None,
-        title_is_chosen=record.get("nameSource") == "user",
+        title=name if source in ("user", "auto") else None,
+        title_is_chosen=bool(name) and source == "user",
     )
     return report, milliseconds / 1000
