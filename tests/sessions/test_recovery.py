@@ -63,6 +63,7 @@ def test_a_session_that_died_meanwhile_is_ended_and_the_others_are_kept(watchbil
     pid = watchbill.tmux("display-message", "-p", "-t", f"={doomed['id']}:", "#{pane_pid}").stdout
     kill_daemon(watchbill)
     os.kill(int(pid), signal.SIGKILL)
+    watchbill.home.socket("tmux").unlink()
     watchbill.wait_for(doomed["id"], "ended")
     assert watchbill.session(spared["id"])["state"] == "idle"
 

@@ -3,8 +3,13 @@
 import asyncio
 import re
 import shutil
+import signal
+import time
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
+import psutil
 from msgspec import Struct
 
 from watchbill.model.errors import UnavailableError
@@ -16,11 +21,15 @@ from watchbill.system.login_shell import inherited_environment
 OLDEST_VERSION = (3, 2)
 _INSTALL = "Install it with `apt install tmux` or `brew install tmux`."
 _TIMEOUT = 15.0
+_SOCKET_WAIT = 5.0
+_PID_FILE = "tmux.pid"
 _NO_SERVER = ("no server running", "No such file or directory", "server exited", "lost server")
 
 # window-size is left at `latest`: set to `manual` here, it crashes tmux 3.3a at the next session.
 _CONFIGURATION = b"""\
-set -g default-terminal tmux-256color
+set -g default-terminal screen-256color
+# macOS before 14 has no entry for this one.
+if-shell 'infocmp tmux-256color' 'set -g default-terminal tmux-256color'
 set -as terminal-features ',xterm*:RGB:clipboard:extkeys:focus'
 # The default swallows Esc. At 0, a character that arrives in two reads is dropped.
 set -s escape-time 10
@@ -95,12 +104,17 @@ class Tmux:
         """Run `command` in a new session and return its pid."""
         write_atomically(self._home.folder() / "tmux.conf", _CONFIGURATION)
         arguments = ["new-session", "-d", "-s", name, "-x", "120", "-y", "36"]
-        arguments += ["-P", "-F", "#{pane_pid}", "--", *command]
+        arguments += ["-P", "-F", "#{pane_pid} #{pid}", "--", *command]
         try:
-            return int(await self.run(*arguments))
+            printed = await self.run(*arguments)
         except _NoServerError:
             # The server leaves with its last session, and may have been on its way out.
-            return int(await self.run(*arguments))
+            printed = await self.run(*arguments)
+        pane, server = printed.split()
+        # A full disk is no reason to disown a session that has started.
+        with suppress(OSError):
+            write_atomically(self._home.state / _PID_FILE, server.encode())
+        return int(pane)
 
     async def panes(self) -> dict[str, Pane]:
         """Every session's pane. Failing to ask raises, since that does not mean they are gone."""
@@ -169,4 +183,25 @@ class Tmux:
 
     def _client(self) -> list[str]:
         socket, configuration = self._home.socket("tmux"), self._home.state / "tmux.conf"
+        if not socket.exists() and (server := self._find_server(socket)):
+            _recreate_socket(server, socket)
         return [_find_program(), "-u", "-S", str(socket), "-f", str(configuration)]
+
+    def _find_server(self, socket: Path) -> psutil.Process | None:
+        with suppress(OSError, ValueError, psutil.Error):
+            server = psutil.Process(int((self._home.state / _PID_FILE).read_text()))
+            # The pid may be another program's by now.
+            if server.name().startswith("tmux") and str(socket) in server.cmdline():
+                return server
+        return None
+
+
+def _recreate_socket(server: psutil.Process, socket: Path) -> None:
+    """A cleaner of /tmp may delete it. Living sessions would then seem gone, or be out of reach."""
+    with suppress(psutil.Error):
+        server.send_signal(signal.SIGUSR1)
+    deadline = time.monotonic() + _SOCKET_WAIT
+    while not socket.exists() and processes.is_alive(server):
+        if time.monotonic() > deadline:
+            raise UnavailableError(f"tmux (process {server.pid}) has lost its socket {socket}.")
+        time.sleep(0.01)
