@@ -2,7 +2,13 @@ from pathlib import Path
 
 import pytest
 
-from watchbill.claude.launch import Options, build_command, choose_mode, for_later_starts
+from watchbill.claude.launch import (
+    Options,
+    build_command,
+    choose_mode,
+    for_later_starts,
+    resumed_conversation,
+)
 from watchbill.claude.theme import theme_family
 
 
@@ -51,3 +57,11 @@ def test_theme_family(tmp_path, settings, older, family):
         if content:
             (tmp_path / name).write_text(content)
     assert theme_family(tmp_path / ".claude") == family
+
+
+def test_only_an_id_that_is_not_forked_names_a_resumed_conversation():
+    id = "9ba02e8b-4bf8-484f-a855-251b90889dd0"
+    for arguments in (["--resume", id], [f"--resume={id}"], ["--verbose", "-r", id]):
+        assert resumed_conversation(arguments) == id
+    for arguments in ([], ["--resume"], ["-r", "the cart"], ["-r", id, "--fork-session"]):
+        assert resumed_conversation(arguments) is None

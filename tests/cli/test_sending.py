@@ -70,6 +70,9 @@ def test_drafts_shell_escapes_changes_and_images(watchbill, model, tmp_path):
     for text, why in [("a\tb", "tab"), ("/clear", "command"), ("exit", "ends"), (" ", "empty")]:
         refused = watchbill.run("send", id, text, check=False)
         assert (refused.returncode, why in refused.stderr) == (2, True)
+        assert ("--accept-changes" in refused.stderr) == (why != "empty")
+    assert watchbill.json("send", id, "--wait", "-", input="piped\r\n")["changes"] == []
+    assert model.requests[-1].prompt == "piped"
     assert "100,000" in watchbill.run("send", id, "-", input="x" * 100_001, check=False).stderr
     for text, arrives in [("a\tb\x1b[201~\u200b", "a    b[201~"), ("exit", "exit.")]:
         assert watchbill.json("send", id, "--wait", "-y", text)["changes"]

@@ -160,7 +160,12 @@ def test_a_past_conversation_opens_once_in_its_folder_and_mode(watchbill, sandbo
     folder.mkdir()
     session = watchbill.json("new", folder, "--prompt", "long ago", "--mode", "accept-edits")
     conversation = watchbill.wait_for(session["id"], "idle", activity="Noted.")["conversation_id"]
-    watchbill.run("rm", "--force", session["id"])
+    twice = watchbill.run("new", folder, "--", "--resume", conversation, check=False)
+    assert f"already open in session {session['id']}" in twice.stderr
+    watchbill.run("rm", "--stop", session["id"])
+    by_hand = watchbill.json("new", folder, "--mode", "accept-edits", "--", "-r", conversation)
+    watchbill.wait_for(by_hand["id"], "idle", conversation_id=conversation)
+    watchbill.run("rm", "--stop", by_hand["id"])
 
     api = Api(watchbill)
     with ThreadPoolExecutor() as pool:

@@ -62,14 +62,16 @@ def test_a_worktree_from_the_command_line_to_a_refused_and_a_forced_rm(watchbill
     assert (shop / "cart.py").read_text() + (shop / "new.py").read_text() == "one\ntwo\nnew\n"
     assert "added" in watchbill.run("diff", "--stat", session["id"]).stdout
 
-    refused = watchbill.run("rm", session["id"], check=False)
+    refused = watchbill.run("rm", "--stop", session["id"], check=False)
     assert refused.returncode == 1
     assert f"worktree {path}" in refused.stderr
     assert "1 uncommitted file and 1 commit not merged into release" in refused.stderr
     assert watchbill.session(session["id"])["running"]
 
     fork = watchbill.json("fork", session["id"])
-    assert "another session works there" in watchbill.run("rm", "-f", session["id"]).stdout
+    advice = watchbill.run("rm", session["id"], check=False).stderr
+    assert ("--stop" in advice, "--force" in advice) == (True, False)
+    assert "another session works there" in watchbill.run("rm", "--stop", session["id"]).stdout
     watchbill.run("stop", fork["id"])
     assert f"Kept the worktree {path}" in watchbill.run("rm", "--keep-worktree", fork["id"]).stdout
     assert worktrees.existing_worktrees(watchbill.home) == [path]

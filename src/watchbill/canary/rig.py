@@ -1,7 +1,6 @@
 """What one check runs on: a scratch home, a scripted model and, if need be, a live fleet."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from watchbill.sessions.fleet import Fleet
 from watchbill.sessions.inbox import Inbox
 from watchbill.sessions.supervisor import open_fleet
 from watchbill.system.home import Home
+from watchbill.system.loops import until
 
 PATIENCE = 45.0
 
@@ -78,11 +78,8 @@ class Live:
         return self.fleet.roster.records[self.id].status
 
     async def until(self, holds: Callable[[Status], object], otherwise: str) -> None:
-        deadline = time.monotonic() + PATIENCE
-        while not holds(self.status):
-            in_time = time.monotonic() < deadline and not self.status.exited
-            expect(in_time, f"{otherwise} (the session is {self.status.state})")
-            await asyncio.sleep(0.05)
+        await until(lambda: holds(self.status) or self.status.exited, PATIENCE)
+        expect(holds(self.status), f"{otherwise} (the session is {self.status.state})")
 
     async def send(self, text: str) -> None:
         await self.courier.send(self.id, Prompt(text, accept_changes=True))

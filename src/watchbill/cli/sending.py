@@ -52,7 +52,8 @@ def send(
     text = _read_stdin() if text == "-" else text
     changes = client.post("/api/prompt-changes", list[str], Draft(text))
     if changes and not accept_changes:
-        raise InvalidInputError(f"{' '.join(changes)}\nNothing was sent. Add -y to send it so.")
+        advice = "Nothing was sent. To go ahead, add --accept-changes (-y)."
+        raise InvalidInputError(f"{' '.join(changes)}\n{advice}")
     for change in changes:
         note(change)
     images = tuple(path.read_bytes() for path in image or [])

@@ -78,6 +78,9 @@ def stop(ref: SessionArgument, as_json: JsonOption = False) -> None:
 
 def remove(
     ref: SessionArgument,
+    stop: Annotated[
+        bool, typer.Option("--stop", help="Stop it if it runs. Unsaved work is still kept.")
+    ] = False,
     force: Annotated[
         bool,
         typer.Option(
@@ -92,7 +95,7 @@ def remove(
     """Take a session off the list, and delete its worktree. Its transcript is kept."""
     client = Client()
     session = client.session(ref)
-    query = {"force": str(force), "keep_worktree": str(keep_worktree)}
+    query = {"stop": str(stop), "force": str(force), "keep_worktree": str(keep_worktree)}
     removal = client.call("DELETE", f"/api/sessions/{session.id}", Removal, query=query)
     report(removal, "\n".join([f"Removed {session_text.name(session)}.", *removal.notes]), as_json)
 

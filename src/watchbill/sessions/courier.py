@@ -26,6 +26,7 @@ from watchbill.sessions.typist import Typist, waiting_error
 from watchbill.sessions.waiting import AT_WORK, wait_until
 from watchbill.sessions.watch import Watch
 from watchbill.system.keyboard import Keyboard
+from watchbill.system.loops import until
 
 logger = logging.getLogger(__name__)
 
@@ -164,18 +165,20 @@ class Courier:
 
 async def _confirm(watch: Watch, trail: PromptTrail, text: str, typed_at: float) -> None:
     """Older versions fire no hook for a prompt that they queue, but the transcript has it."""
-    deadline = time.monotonic() + _CONFIRM_SECONDS
-    while time.monotonic() < deadline and watch.record.running:
-        watch.poll()
+
+    def confirmed() -> bool:
+        if watch.record.running:
+            watch.poll()
         trail.read(_transcript(watch.record))
         opening, at = watch.last_prompt
         heard = at > typed_at and skeleton(text).startswith(skeleton(opening))
-        if heard or trail.queued or trail.taken:
-            return
-        await asyncio.sleep(0.03)
-    raise UnavailableError(
-        f"Session {watch.id} did not confirm the prompt. Look at it before you send that again."
-    )
+        return heard or trail.queued or trail.taken
+
+    await until(lambda: confirmed() or not watch.record.running, _CONFIRM_SECONDS)
+    if not confirmed():
+        raise UnavailableError(
+            f"Session {watch.id} did not confirm the prompt. Look at it before you send that again."
+        )
 
 
 def preview(text: str) -> keys.Wording:

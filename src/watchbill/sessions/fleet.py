@@ -17,6 +17,7 @@ from watchbill.model.signals import Seen
 from watchbill.model.status import Status
 from watchbill.model.worktree import Removal, Worktree
 from watchbill.sessions import preparation, sources, worktrees
+from watchbill.sessions.holders import require_closed
 from watchbill.sessions.monitor import Monitor
 from watchbill.sessions.record import Record
 from watchbill.sessions.roster import Roster
@@ -36,6 +37,8 @@ class Fleet:
         self.starter = Starter(home, roster, monitor, tmux)
         self.locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         """By session, held while its process is started or stopped."""
+        self.opening: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        """By conversation, held while a process is started on it."""
 
     def sessions(self) -> list[Session]:
         return sorted(self.roster.sessions.values(), key=urgency)
@@ -83,16 +86,11 @@ class Fleet:
         title = preparation.clean_title(request.title) if request.title else None
         environment = await asyncio.to_thread(preparation.launch_environment, request.environment)
         setup = await asyncio.to_thread(preparation.first_setup, request, environment)
+        resumed = claude.resumed_conversation(setup.arguments)
+        status = Status(conversation_id=resumed, cost_reading=None) if resumed else Status()
         record = Record(
-            id=self.new_id(), created=time.time(), setup=setup, status=Status(), title=title
+            id=self.new_id(), created=time.time(), setup=setup, status=status, title=title
         )
-        if request.worktree:
-            # Tried first in the folder given, so that a refused launch leaves no worktree.
-            await self.starter.prepare(record, environment)
-            moved = await asyncio.to_thread(
-                worktrees.move_into, self.home, setup, request.worktree, request.base, environment
-            )
-            record = replace(record, setup=moved)
         options = claude.Options(
             mode=setup.mode or claude.DEFAULT_MODE,
             model=setup.model,
@@ -101,7 +99,17 @@ class Fleet:
             prompt=request.prompt,
             arguments=setup.arguments,
         )
-        await self.add(record, environment, options)
+        async with self.opening[resumed or record.id]:
+            await require_closed(self.roster, record)
+            if request.worktree:
+                # Tried first in the folder given, so that a refused launch leaves no worktree.
+                await self.starter.prepare(record, environment)
+                name, base = request.worktree, request.base
+                moved = await asyncio.to_thread(
+                    worktrees.move_into, self.home, setup, name, base, environment
+                )
+                record = replace(record, setup=moved)
+            await self.add(record, environment, options)
         self.roster.store.note_directory(setup.directory)
         return await self.starter.started(record.id)
 
@@ -142,7 +150,7 @@ class Fleet:
                 await asyncio.to_thread(worktrees.require_saved, doomed)
             if self.managed(session_id).running and not (stop or force):
                 raise ConflictError(
-                    f"Session {session_id} is still running. Stop it first, or use --force."
+                    f"Session {session_id} is still running. Stop it first, or add --stop."
                 )
             await self.starter.stop(session_id)
             notes = [worktrees.describe_kept(worktree, shared)] if worktree else []

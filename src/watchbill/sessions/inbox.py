@@ -1,8 +1,7 @@
 """Every open request of the fleet, and answering one through the hook that waits on it."""
 
 import asyncio
-import time
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
 
 from watchbill.claude.decisions import hook_reply
@@ -17,6 +16,7 @@ from watchbill.sessions.holds import Bell, Holds, is_waiting
 from watchbill.sessions.record import Observation, Record
 from watchbill.sessions.spool import Spool
 from watchbill.sessions.viewers import Viewers
+from watchbill.system.loops import until
 
 _LOOK_INTERVAL = 0.25
 _PICK_UP_SECONDS = 10.0
@@ -68,12 +68,12 @@ class Inbox:
         self._bell.ring()
         self._roster.save(record, [sources.now(RequestAnswered(request.id))])
 
-        await _until(
+        await until(
             lambda: not (holds.has_reply(request.id) and is_waiting(request.id)), _PICK_UP_SECONDS
         )
         if holds.has_reply(request.id):
             raise UnavailableError("Claude Code did not take the answer. Look at its terminal.")
-        await _until(lambda: self._has_moved_on(session_id), _SETTLE_SECONDS)
+        await until(lambda: self._has_moved_on(session_id), _SETTLE_SECONDS)
         return self._fleet.get(session_id)
 
     async def hold_requests(self) -> None:
@@ -138,9 +138,3 @@ def _check_fit(request: Request, answer: Answer) -> None:
             raise InvalidInputError(f"That is a {request.kind} request: approve it, or deny it.")
         case Choose(answers) if len(answers) != count or not all(map(str.strip, answers)):
             raise InvalidInputError(f"Give one answer for each question. It asks {count}.")
-
-
-async def _until(condition: Callable[[], bool], seconds: float) -> None:
-    deadline = time.monotonic() + seconds
-    while not condition() and time.monotonic() < deadline:
-        await asyncio.sleep(0.02)

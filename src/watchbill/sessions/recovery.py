@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Protocol
@@ -10,13 +9,13 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from watchbill.claude import launch as claude
-from watchbill.claude.processes import find_holder
 from watchbill.model.errors import ConflictError, NotFoundError, WatchbillError
 from watchbill.model.launching import Outcome, Past
 from watchbill.model.session import Session, State
 from watchbill.model.status import Status
 from watchbill.sessions import preparation
 from watchbill.sessions.fleet import Fleet
+from watchbill.sessions.holders import on_conversation, require_closed
 from watchbill.sessions.record import Record
 from watchbill.sessions.typist import has_empty_box
 from watchbill.system.keyboard import Keyboard
@@ -25,7 +24,6 @@ Environment = Mapping[str, str]
 
 _NOTHING_TO_RESUME = "No saved conversation was found, so this is a new one."
 _STARTS_AT_ONCE = 4
-_EXIT_WAIT = 10.0
 
 
 class Archive(Protocol):
@@ -45,7 +43,6 @@ class Recovery:
         self._fleet = fleet
         self._roster = fleet.roster
         self._archive = archive
-        self._opening: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def resume(self, reference: str, environment: Environment | None) -> Session:
         """Continue an ended session, or a past conversation that no session has."""
@@ -56,8 +53,8 @@ class Recovery:
                 await self._resume(record.id, given)
         else:
             conversation = record.status.conversation_id or ""
-            async with self._opening[conversation]:
-                await self._require_closed(record)
+            async with self._fleet.opening[conversation]:
+                await require_closed(self._roster, record)
                 await self._require_transcript(record)
                 await self._fleet.add(record, given, _options(record, conversation))
         return await self._fleet.starter.started(record.id)
@@ -108,6 +105,7 @@ class Recovery:
             if session_id not in named:
                 if not await has_empty_box(Keyboard(self._fleet.tmux, session_id)):
                     raise ConflictError("It has a draft or a menu open, and was left running.")
+                watch.poll()
                 if not _is_at_rest(watch.record):
                     raise ConflictError("It is no longer idle, and was left running.")
             await self._fleet.starter.stop(session_id)
@@ -147,13 +145,13 @@ class Recovery:
         """A listed session, or else a record, not yet stored, for a past conversation."""
         if reference in self._roster.records:
             return self._roster.records[reference]
-        if record := self._on_conversation(reference):
+        if record := on_conversation(self._roster, reference):
             return record
         try:
             return self._roster.find(reference)
         except NotFoundError:
             past = await asyncio.to_thread(self._archive.find, reference)
-        return self._on_conversation(past.conversation_id) or Record(
+        return on_conversation(self._roster, past.conversation_id) or Record(
             id=self._fleet.new_id(),
             created=time.time(),
             setup=await asyncio.to_thread(preparation.past_setup, past, given),
@@ -162,18 +160,13 @@ class Recovery:
             ),
         )
 
-    def _on_conversation(self, conversation: str) -> Record | None:
-        records = self._roster.records.values()
-        found = (each for each in records if each.status.conversation_id == conversation)
-        return max(found, key=lambda each: (each.running, each.status.since), default=None)
-
     async def _resume(self, session_id: str, given: Environment) -> None:
         record = self._fleet.managed(session_id)
         if record.running:
             raise ConflictError(f"Session {session_id} is already running.")
-        async with self._opening[record.status.conversation_id or session_id]:
+        async with self._fleet.opening[record.status.conversation_id or session_id]:
             prepared = await self._fleet.starter.prepare(record, given)
-            await self._require_closed(record)
+            await require_closed(self._roster, record)
             conversation = await self._saved_conversation(record)
             record = await self._with_recorded_mode(self._roster.find(session_id))
             options = _options(record, conversation)
@@ -186,23 +179,6 @@ class Recovery:
             fork_of = conversation if options.fork else None
             record = replace(record, outside=None, fork_of=fork_of)
             await self._fleet.starter.start(record, prepared, options)
-
-    async def _require_closed(self, record: Record) -> None:
-        """Two processes on one conversation would weave their turns into one transcript."""
-        if not (conversation := record.status.conversation_id):
-            return
-        if (other := self._on_conversation(conversation)) and other.running:
-            where = "outside Watchbill, as" if other.outside else "in"
-            raise ConflictError(f"That conversation is already open {where} session {other.id}.")
-        deadline = time.monotonic() + _EXIT_WAIT
-        while holder := find_holder(Path(record.setup.config_directory), conversation):
-            # When tmux has just died, the session's own process may still be on its way out.
-            if preparation.session_of(holder) != record.id or time.monotonic() > deadline:
-                raise ConflictError(
-                    f"That conversation is already open outside Watchbill, in process {holder.pid}."
-                    " Exit there first, or fork it."
-                )
-            await asyncio.sleep(0.1)
 
     async def _saved_conversation(self, record: Record) -> str | None:
         """A fork has no transcript of its own until its first prompt, so its source stands in."""

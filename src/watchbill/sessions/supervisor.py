@@ -11,6 +11,7 @@ from watchbill.sessions.roster import Roster
 from watchbill.sessions.spool import install_script
 from watchbill.sessions.store import Store
 from watchbill.system.home import Home
+from watchbill.system.loops import keep_running
 from watchbill.system.tmux import Tmux
 
 
@@ -26,9 +27,11 @@ async def open_fleet(home: Home) -> AsyncIterator[Fleet]:
         lookout.adopt()
         await monitor.adopt()
         stop = asyncio.Event()
-        listener = asyncio.create_task(monitor.listen_to_spools(stop))
-        chores = (monitor.poll(), monitor.keep_house(), lookout.keep_looking())
-        loops = [asyncio.create_task(loop) for loop in chores]
+        listener = asyncio.create_task(
+            keep_running("the spools", lambda: monitor.listen_to_spools(stop))
+        )
+        chores = (monitor.poll, monitor.keep_house, lookout.keep_looking)
+        loops = [asyncio.create_task(keep_running(loop.__qualname__, loop)) for loop in chores]
         try:
             yield fleet
         finally:

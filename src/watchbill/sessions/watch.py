@@ -37,7 +37,8 @@ class Watch:
 
     @property
     def record(self) -> Record:
-        return self._roster.records[self.id]
+        """Raise NotFoundError once the session is removed, as it may be during a send."""
+        return self._roster.find(self.id)
 
     @property
     def may_be_leaving(self) -> bool:
