@@ -1,14 +1,16 @@
 """Notifications through Apprise to a receiver on loopback, with no browser open."""
 
 import json
+import signal
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from tests.sessions.test_launching import process_of
 from tests.support.api import Api, configure, read_until
 from tests.support.waiting import until
-from watchbill.claude.scripted import ApiError, tools
+from watchbill.claude.scripted import ApiError, Gate, tools
 
 
 @pytest.fixture
@@ -62,6 +64,23 @@ def test_one_notification_for_each_cause(watchbill, model, received):
         "Peas has met the usage limit",
         "Kale has failed",
     ]
+
+
+def test_a_crash_and_what_came_while_no_daemon_ran_are_told(watchbill, model, received):
+    gate = Gate()
+    model.script([gate, tools.shell("touch sown")])
+    peas = watchbill.json("new", "--title", "Peas", "--prompt", "sow")
+    watchbill.wait_for(peas["id"], "working")
+    watchbill.run("shutdown")
+    gate.release()
+    watchbill.wait_for_text(peas["id"], "Do you want to proceed")
+    watchbill.run("ls")
+    until(lambda: received)
+
+    watchbill.run("stop", watchbill.json("new", "--title", "Kale")["id"])
+    process_of(watchbill, peas).send_signal(signal.SIGKILL)
+    until(lambda: received[-1]["title"] == "Peas has crashed or was killed")
+    assert [note["title"] for note in received[:-1]] == ["Peas needs permission"]
 
 
 def test_open_draws_a_code_only_for_a_tunnel(watchbill):

@@ -40,7 +40,14 @@ def calls_for_a_person(session_id: str, title: str, status: Status) -> list[Noti
     if status.state is State.FAILED:
         news = "has met the usage limit" if status.at_usage_limit else "has failed"
         return [notice(status.since, news, status.activity)]
+    # A lost tmux server leaves no output, and is not one cause for each of its sessions.
+    if status.exited and status.exit_code != 0 and status.last_output and not status.stopping:
+        return [notice(status.since, "has crashed or was killed", None)]
     return [notice(status.since, "has finished", status.activity)] if status.unread else []
+
+
+def _is_at_limit(status: Status) -> bool:
+    return status.state is State.FAILED and status.at_usage_limit
 
 
 class Notices:
@@ -48,9 +55,13 @@ class Notices:
         self._roster = roster
         self._viewers = viewers
         self._receivers: list[Callable[[Notice], None]] = []
-        self._limit_met_at = 0.0
         # What an earlier daemon saw, it has told.
-        self._told = {each: self._causes(each) for each in roster.records}
+        self._told = {
+            session_id: {notice.cause for notice in calls_for_a_person(session_id, "", status)}
+            for session_id, status in roster.inherited.items()
+        }
+        limited = filter(_is_at_limit, roster.inherited.values())
+        self._limit_met_at = max((status.since for status in limited), default=0.0)
 
     @contextmanager
     def receiving(self, receiver: Callable[[Notice], None]) -> Iterator[None]:
@@ -75,6 +86,8 @@ class Notices:
                         pending.add((record.id, cause))
                         tasks.create_task(tell_later(record.id, cause))
 
+            for record in self._roster.records.values():
+                on_saved(record, ())
             with self._roster.listening(on_saved):
                 await asyncio.Event().wait()
 
@@ -88,7 +101,7 @@ class Notices:
                 receiver(standing[cause])
 
     async def _is_news(self, session_id: str, status: Status) -> bool:
-        if status.state is State.FAILED and status.at_usage_limit:
+        if _is_at_limit(status):
             earlier, self._limit_met_at = self._limit_met_at, status.since
             return status.since - earlier > _SAME_LIMIT_SECONDS
         # A person at the terminal saw the reply, or opened the menu.

@@ -30,6 +30,8 @@ class Roster:
         self.store = store
         self.changes = Changes()
         self.records = {record.id: record for record in store.records()}
+        self.inherited = {record.id: record.status for record in self.records.values()}
+        """Each status as the last daemon left it."""
         self.sessions: dict[str, Session] = {}
         self._surroundings: dict[str, Surroundings] = {}
         self._listeners: list[Listener] = []
