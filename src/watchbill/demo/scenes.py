@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from watchbill.claude.scripted import ApiError, Pause, Reply, Request, Thinking, tools
+from watchbill.demo.stories import OPUS, SONNET
 
 Lines = Generator[Reply, Request, Reply]
 """Yields a reply and is sent the request that follows it. Returns the turn's last words."""
@@ -14,6 +15,14 @@ ALLOWED_COMMAND = "python -m unittest"
 
 # Claude Code reports context and cost shortly after a reply, but not while a dialog is up.
 _LET_GAUGES_FILL = Pause(2)
+
+_TEST_CLASS = "class CheckoutTest(unittest.TestCase):\n"
+_NEW_TEST = """\
+    def test_the_smallest_discount_is_applied_first(self):
+        self.assertEqual(total([1005], [42, 10]), 524)
+        self.assertEqual(total([1005], [10, 42]), 524)
+
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,8 +34,8 @@ class Scene:
     play: Callable[[Path, bool], Lines]
     """Given the folder, and whether the scene was cut short before."""
     context_tokens: int
-    model: str | None = None
-    mode: str = "acceptEdits"
+    model: str = OPUS
+    mode: str = "accept-edits"
 
 
 def _hunt_flaky_test(folder: Path, resumed: bool) -> Lines:
@@ -41,6 +50,7 @@ def _hunt_flaky_test(folder: Path, resumed: bool) -> Lines:
             "Each discount is rounded as it is applied, and a `set` applies them in no fixed "
             "order, so the total can move by a cent. Sorting them settles it.",
             tools.edit(folder / "checkout.py", "set(discounts)", "sorted(set(discounts))"),
+            tools.edit(folder / "test_checkout.py", _TEST_CLASS, _TEST_CLASS + _NEW_TEST),
         ]
     for run in itertools.count(1):
         remark = ["Noted. I will keep going."] if resumed and run == 1 else []
@@ -138,7 +148,7 @@ SCENES = (
         prompt="Search returns everything at once. Add paging.",
         play=_paginate,
         context_tokens=34_000,
-        model="sonnet",
+        model=SONNET,
     ),
     Scene(
         title="Retry failed webhooks",
@@ -155,6 +165,6 @@ SCENES = (
         prompt="We now escalate after 15 minutes. Update the on-call guide.",
         play=_update_handbook,
         context_tokens=19_000,
-        model="sonnet",
+        model=SONNET,
     ),
 )

@@ -16,6 +16,7 @@ from watchbill.client.connection import Client
 from watchbill.demo.director import Director
 from watchbill.demo.improvising import SUBAGENT_REPORT
 from watchbill.demo.issues import furnish_issues
+from watchbill.demo.limits import write_limits
 from watchbill.demo.past import write_past
 from watchbill.demo.repositories import check_out, repository_folder
 from watchbill.demo.scenes import ALLOWED_COMMAND, SCENES, Scene
@@ -26,7 +27,7 @@ from watchbill.system import processes
 from watchbill.system.home import Home
 from watchbill.system.tmux import Tmux, installed_version
 
-NOTICE = "Demo: real Claude Code sessions, but the model is scripted and the history is made up."
+NOTICE = "Demo: real Claude Code sessions, but the model is scripted and the rest is made up."
 
 _START_SECONDS = 60
 
@@ -87,6 +88,7 @@ def _furnish(sandbox: Sandbox, model: ScriptedModel) -> dict[Scene, Path]:
     folders = {scene: check_out(sandbox, scene.repository, scene.branch) for scene in SCENES}
     check_out(sandbox, "warehouse", "main")
     write_past(sandbox, datetime.now().astimezone())
+    write_limits(sandbox, time.time())
     furnish_issues(sandbox, model, repository_folder(sandbox, "storefront"))
     model.always(Director(folders).reply)
     model.always(SUBAGENT_REPORT, subagent=True)
