@@ -9,9 +9,11 @@ export function duration(milliseconds: number) {
   return `${Math.floor(seconds / 86400)}d`;
 }
 
+const currency = new Intl.NumberFormat("en-US", { style: "currency", currency: "USD" });
+
 export function dollars(amount: number | null) {
   if (amount === null) return UNKNOWN;
-  return amount > 0 && amount < 0.005 ? "<$0.01" : `$${amount.toFixed(2)}`;
+  return amount > 0 && amount < 0.005 ? "<$0.01" : currency.format(amount);
 }
 
 export function counted(count: number, noun: string) {
@@ -20,6 +22,11 @@ export function counted(count: number, noun: string) {
 
 export function folderName(path: string) {
   return path.split("/").findLast(Boolean) ?? path;
+}
+
+/** In plain words, whatever the capitals of its own spelling. */
+export function modeName(mode: string) {
+  return `${mode.replace(/[A-Z]/g, " $&").toLowerCase().replace("dont", "don’t")} mode`;
 }
 
 /** Without the maker and the date, which tell no two sessions apart. */

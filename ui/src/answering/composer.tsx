@@ -1,7 +1,8 @@
 import "./composer.css";
 import "@/components/field.css";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { messageOf, request } from "@/api/client";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { useAction } from "@/api/action";
+import { request } from "@/api/client";
 import type { Session } from "@/api/types";
 import { Banner } from "@/components/banner";
 import { Button } from "@/components/button";
@@ -17,6 +18,7 @@ const StopIcon = icon("M4.5 4.5h7v7h-7Z");
 
 addShortcuts({
   label: "Write a message",
+  page: "sessions",
   key: "m",
   chord: "ArrowRight",
   run: () => document.querySelector<HTMLElement>(".composer textarea")?.focus(),
@@ -26,8 +28,7 @@ addShortcuts({
 export function Composer({ session }: { session: Session }) {
   const draft = draftFor(session.id);
   const { text, images, changes } = draft.value;
-  const [busy, setBusy] = useState(false);
-  const [error, setError] = useState<string | null>(null);
+  const { busy, error, run } = useAction();
   const box = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
   const atWork = session.state === "working" || session.state === "planning";
@@ -36,21 +37,15 @@ export function Composer({ session }: { session: Session }) {
   // biome-ignore lint/correctness/useExhaustiveDependencies: the text decides the height
   useLayoutEffect(() => fitToText(box.current), [text]);
 
-  async function send() {
-    if (busy || isBlank) return;
-    setBusy(true);
-    setError(null);
-    try {
+  function send() {
+    if (isBlank) return;
+    run(async () => {
       const prompt = await promptOf(draft);
-      if (prompt) {
-        await request("POST", `/sessions/${session.id}/prompts`, prompt);
-        draft.value = BLANK;
-        if (atWork) toast("Queued");
-      }
-    } catch (error) {
-      setError(messageOf(error));
-    }
-    setBusy(false);
+      if (!prompt) return;
+      await request("POST", `/sessions/${session.id}/prompts`, prompt);
+      draft.value = BLANK;
+      if (atWork) toast("Queued");
+    });
   }
 
   function attach(files: File[], event: Event) {

@@ -32,7 +32,7 @@ export function RequestCard({ item, named }: { item: Item; named?: boolean }) {
   }
 
   return (
-    <article class="request" ref={card} aria-label={`${title}: ${request.summary}`}>
+    <article class="request" ref={card} tabIndex={-1} aria-label={`${title}: ${request.summary}`}>
       <header>
         <StateIcon of={{ state: "needs_input" }} />
         {named && (

@@ -1,8 +1,8 @@
 import "./dialog.css";
 import { signal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
-import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { messageOf } from "@/api/client";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { useAction } from "@/api/action";
 import { Banner } from "./banner";
 import { Button } from "./button";
 import { CloseIcon } from "./icon";
@@ -59,21 +59,12 @@ interface FormProps extends Props {
 }
 
 export function FormDialog({ action, danger, onSubmit, children, ...rest }: FormProps) {
-  const [busy, setBusy] = useState(false);
-  const [error, setError] = useState<string | null>(null);
+  const { busy, error, run } = useAction();
 
   async function submit(form: HTMLFormElement) {
-    if (busy) return;
     const fields = new FormData(form);
-    setBusy(true);
-    setError(null);
-    try {
-      await onSubmit((name) => String(fields.get(name) ?? ""));
-      if (form.isConnected) closeDialog();
-    } catch (error) {
-      setError(messageOf(error));
-      setBusy(false);
-    }
+    await onSubmit((name) => String(fields.get(name) ?? ""));
+    if (form.isConnected) closeDialog();
   }
 
   return (
@@ -81,7 +72,7 @@ export function FormDialog({ action, danger, onSubmit, children, ...rest }: Form
       <form
         onSubmit={(event) => {
           event.preventDefault();
-          submit(event.currentTarget);
+          run(() => submit(event.currentTarget));
         }}
         onKeyDown={(event) => {
           if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;

@@ -1,7 +1,9 @@
 import "./help.css";
 import { Dialog, openDialog } from "@/components/dialog";
 import { isMac } from "@/state/environment";
+import { href, navigate } from "@/state/route";
 import { addShortcuts, shortcuts } from "@/state/shortcuts";
+import { pages } from "./pages";
 
 const ALT = isMac ? "⌥" : "Alt";
 const COMMAND = isMac ? "⌘" : "Ctrl";
@@ -23,41 +25,53 @@ export function openHelp() {
   openDialog(<Help />);
 }
 
-addShortcuts({ label: "Show this help", key: "?", run: openHelp });
+addShortcuts(
+  ...pages.map(({ path, label }, index) => ({
+    label: `Go to ${label}`,
+    key: String(index + 1),
+    run: () => navigate(href(path)),
+  })),
+  { label: "Show this help", key: "?", run: openHelp },
+);
 
 function Help() {
+  const on = (path?: string) =>
+    shortcuts
+      .filter(({ page }) => page === path)
+      .map(({ label, key, chord }): Entry => [label, [key], chord && [ALT, "Shift", chord]]);
   return (
     <Dialog title="Keyboard shortcuts" wide>
-      <table class="help">
-        <thead>
-          <tr>
-            <th scope="col">Action</th>
-            <th scope="col">Key</th>
-            <th scope="col">Also in a terminal</th>
-          </tr>
-        </thead>
-        <tbody>
-          {shortcuts.map(({ label, key, chord }) => (
-            <Row key={label} label={label} plain={[key]} chord={chord && [ALT, "Shift", chord]} />
-          ))}
-        </tbody>
-        <tbody>
-          {Object.entries(TERMINAL_KEYS).map(([label, keys]) => (
-            <Row key={label} label={label} chord={keys} />
-          ))}
-        </tbody>
-      </table>
+      <div class="help">
+        <Group title="Anywhere" entries={on(undefined)} />
+        {pages.map(({ path, label }) => (
+          <Group key={path} title={label} entries={on(path)} />
+        ))}
+        <Group title="In a terminal" entries={Object.entries(TERMINAL_KEYS)} />
+      </div>
+      <p class="help-note">The keys with {ALT} and Shift also work while you type in a terminal.</p>
     </Dialog>
   );
 }
 
-function Row({ label, plain, chord }: { label: string; plain?: string[]; chord?: string[] }) {
-  const caps = (keys?: string[]) => keys?.map((key) => <kbd key={key}>{NAMES[key] ?? key}</kbd>);
+type Entry = [label: string, keys: string[], others?: string[]];
+
+function Group({ title, entries }: { title: string; entries: Entry[] }) {
+  if (entries.length === 0) return null;
+  const caps = (keys: string[]) => keys.map((key) => <kbd key={key}>{NAMES[key] ?? key}</kbd>);
   return (
-    <tr>
-      <th scope="row">{label}</th>
-      <td>{caps(plain)}</td>
-      <td>{caps(chord)}</td>
-    </tr>
+    <div>
+      <h3>{title}</h3>
+      <dl>
+        {entries.map(([label, keys, others]) => (
+          <div key={label}>
+            <dt>{label}</dt>
+            <dd>
+              {others && <>{caps(others)} or </>}
+              {caps(keys)}
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </div>
   );
 }

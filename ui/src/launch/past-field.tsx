@@ -2,8 +2,8 @@ import { useLatest } from "@/api/latest";
 import { withQuery } from "@/api/query";
 import type { Schemas } from "@/api/types";
 import { Field } from "@/components/field";
+import { moment } from "@/dates";
 import { runningSessionOf } from "@/history/actions";
-import { moment } from "@/history/format";
 
 type Past = Schemas["PastConversation"];
 

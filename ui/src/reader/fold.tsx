@@ -1,8 +1,6 @@
 import type { ComponentChildren } from "preact";
-import { icon } from "@/components/icon";
+import { ChevronIcon } from "@/components/icon";
 import { useFold } from "./reading";
-
-const ChevronIcon = icon("m6 4 4 4-4 4");
 
 interface Props {
   /** Unique in the conversation. */

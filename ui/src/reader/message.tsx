@@ -1,10 +1,10 @@
 import { useMemo } from "preact/hooks";
 import { withQuery } from "@/api/query";
 import { Button } from "@/components/button";
-import { icon } from "@/components/icon";
+import { ChevronIcon, icon } from "@/components/icon";
 import { toast } from "@/components/toast";
+import { fullTime, moment } from "@/dates";
 import { modelName } from "@/format";
-import { fullTime, moment } from "@/history/format";
 import { href } from "@/state/route";
 import { LongText, MediaView, Whole } from "./content";
 import { Fold } from "./fold";
@@ -16,7 +16,6 @@ const LinkIcon = icon(
   "m6.5 9.5 3-3M7 4.5l1-1a3.2 3.2 0 0 1 4.5 4.5l-1 1M9 11.5l-1 1A3.2 3.2 0 0 1 3.5 8l1-1",
 );
 const EarlierIcon = icon("m10 4-4 4 4 4");
-const LaterIcon = icon("m6 4 4 4-4 4");
 
 const SPEAKERS: Partial<Record<Message["kind"], string>> = { prompt: "You", task: "Task" };
 
@@ -126,7 +125,7 @@ function Branches({ message: { id, alternatives = [] } }: { message: Message }) 
     <div class="message-branches">
       <Button variant="quiet" icon={EarlierIcon} label="Earlier branch" {...step(-1)} />
       Branch {place + 1} of {alternatives.length}
-      <Button variant="quiet" icon={LaterIcon} label="Later branch" {...step(1)} />
+      <Button variant="quiet" icon={ChevronIcon} label="Later branch" {...step(1)} />
     </div>
   );
 }

@@ -12,7 +12,7 @@ export function textOf(parts: Part[]) {
   return parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n\n");
 }
 
-export function subagentsOf({ parts }: Message) {
+function subagentsOf({ parts }: Message) {
   return parts.flatMap((part) => (part.type === "tool" ? (part.subagents ?? []) : []));
 }
 

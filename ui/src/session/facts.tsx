@@ -2,25 +2,10 @@ import "./facts.css";
 import type { ComponentChildren } from "preact";
 import type { Session } from "@/api/types";
 import { icon } from "@/components/icon";
-import { counted, dollars, folderName, modelName, UNKNOWN } from "@/format";
+import { counted, dollars, modelName, UNKNOWN } from "@/format";
 
-const BranchIcon = icon("M4.5 2v12M11.5 3v1.5c0 4-7 2.5-7 6.5");
 const CompactIcon = icon("M3 8h10M5.5 2.5 8 5l2.5-2.5M5.5 13.5 8 11l2.5 2.5");
 const NEARLY_FULL_PERCENT = 80;
-
-export function Location({ session }: { session: Session }) {
-  return (
-    <span class="location" title={session.directory}>
-      <span class="truncate">{folderName(session.repository ?? session.directory)}</span>
-      {session.branch && (
-        <>
-          <BranchIcon size={12} />
-          <span class="truncate">{session.branch}</span>
-        </>
-      )}
-    </span>
-  );
-}
 
 /** Model, compactions, context and cost. */
 export function Figures({ session }: { session: Session }) {
@@ -51,7 +36,6 @@ function Gauge({ context }: { context: Session["context"] }) {
     return (
       <Figure meaning="Context unknown">
         <span class="gauge gauge-unknown" />
-        {UNKNOWN}
       </Figure>
     );
   }

@@ -4,7 +4,7 @@ import { Empty } from "@/components/empty";
 import { icon } from "@/components/icon";
 import { askToFork } from "./actions";
 
-export const OutsideIcon = icon("M6.5 3h-3.5v10h10V9.5M9.5 2.5h4v4M13.5 2.5 7.5 8.5");
+const OutsideIcon = icon("M6.5 3h-3.5v10h10V9.5M9.5 2.5h4v4M13.5 2.5 7.5 8.5");
 
 /** Stands in for the terminal of a session that runs elsewhere. */
 export function OutsideNotice({ session }: { session: Session }) {

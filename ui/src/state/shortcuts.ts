@@ -18,6 +18,30 @@ export function addShortcuts(...added: Shortcut[]) {
   shortcuts.push(...added);
 }
 
+/** The keys that step through a page's list, which are the same on every page. */
+export function stepping(page: string, noun: string, step: (by: 1 | -1) => void): Shortcut[] {
+  return [
+    { label: `Next ${noun}`, page, key: "j", chord: "ArrowDown", run: () => step(1) },
+    { label: `Previous ${noun}`, page, key: "k", chord: "ArrowUp", run: () => step(-1) },
+  ];
+}
+
+/** A list's handler for the up and down arrows. */
+export function onArrows(step: (by: 1 | -1) => void) {
+  return (event: KeyboardEvent) => {
+    if (event.key !== "ArrowDown" && event.key !== "ArrowUp") return;
+    event.preventDefault();
+    step(event.key === "ArrowDown" ? 1 : -1);
+  };
+}
+
+/** Of what `selector` finds, the one `by` places on from the focus, or else the first. */
+export function fromFocus<Found extends HTMLElement>(selector: string, by: number) {
+  const all = [...document.querySelectorAll<Found>(selector)];
+  const at = all.findIndex((each) => each.contains(document.activeElement));
+  return all[at < 0 ? 0 : at + by];
+}
+
 function match(event: KeyboardEvent) {
   const target = event.target as Element;
   if (event.ctrlKey || event.metaKey || event.isComposing) return;

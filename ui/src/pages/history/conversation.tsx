@@ -1,16 +1,16 @@
-import { useState } from "preact/hooks";
+import { useAction } from "@/api/action";
 import { withQuery } from "@/api/query";
 import { useResource } from "@/api/resource";
 import { Banner } from "@/components/banner";
 import { Button } from "@/components/button";
 import { Empty, Loading } from "@/components/empty";
-import { icon, WarningIcon } from "@/components/icon";
+import { BackIcon, icon, MoreIcon, PlayIcon, WarningIcon } from "@/components/icon";
 import { Menu, type MenuItem } from "@/components/menu";
+import { Place } from "@/components/place";
 import { toastError } from "@/components/toast";
-import { dollars, modelName } from "@/format";
+import { moment } from "@/dates";
+import { dollars, modelName, modeName } from "@/format";
 import { askToExport, askToForget, resumeConversation, runningSessionOf } from "@/history/actions";
-import { moment } from "@/history/format";
-import { Place } from "@/history/place";
 import { useOutline } from "@/reader/outline";
 import { Reader, showContext } from "@/reader/reader";
 import type { Conversation } from "@/reader/types";
@@ -19,9 +19,6 @@ import { SearchIcon } from "./results";
 import { ArchivedTag, type Past } from "./rows";
 import { backToList, revision, startSearch } from "./search";
 
-const BackIcon = icon("M10 3.5 5.5 8l4.5 4.5");
-const MoreIcon = icon("M3 7.7h.6v.6H3ZM7.7 7.7h.6v.6h-.6ZM12.4 7.7h.6v.6h-.6Z");
-const PlayIcon = icon("M5 3.5v9L12 8Z");
 const ExportIcon = icon("M8 2.5v8M5 7.5l3 3 3-3M3 13.5h10");
 const EyeIcon = icon(
   "M1.5 8C4.5 2.5 11.5 2.5 14.5 8c-3 5.5-10 5.5-13 0ZM8 6.5a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3Z",
@@ -89,19 +86,14 @@ function actions(id: string, title: string): MenuItem[] {
 }
 
 function ResumeButton({ id, live, mode }: { id: string; live: boolean; mode?: string | null }) {
-  const [busy, setBusy] = useState(false);
-  async function run() {
-    setBusy(true);
-    await resumeConversation(id).catch(toastError);
-    setBusy(false);
-  }
+  const { busy, run } = useAction(toastError);
   return (
     <Button
       variant={live ? "plain" : "primary"}
       icon={live ? undefined : PlayIcon}
-      title={mode && !live ? `Resume in ${mode} mode` : undefined}
+      title={mode && !live ? `Resume in ${modeName(mode)}` : undefined}
       disabled={busy}
-      onClick={run}
+      onClick={() => run(() => resumeConversation(id))}
     >
       {live ? "Go to session" : "Resume"}
     </Button>

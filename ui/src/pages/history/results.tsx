@@ -5,7 +5,7 @@ import { withQuery } from "@/api/query";
 import { Button } from "@/components/button";
 import { Empty, Loading } from "@/components/empty";
 import { icon, WarningIcon } from "@/components/icon";
-import { dayHeading, timezone } from "@/history/format";
+import { dayHeading, timezone } from "@/dates";
 import type { IndexStatus } from "@/history/status";
 import { ConversationRow, type Hit, HitRow, type Past } from "./rows";
 import { search } from "./search";

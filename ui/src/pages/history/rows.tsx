@@ -1,8 +1,8 @@
 import type { Schemas } from "@/api/types";
+import { Place } from "@/components/place";
+import { clockTime, day } from "@/dates";
 import { counted, dollars, modelName } from "@/format";
 import { runningSessionOf } from "@/history/actions";
-import { clockTime, day } from "@/history/format";
-import { Place } from "@/history/place";
 import { href } from "@/state/route";
 
 export type Hit = Schemas["Hit"];

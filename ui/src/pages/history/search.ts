@@ -2,7 +2,7 @@ import { effect, signal } from "@preact/signals";
 import { withQuery } from "@/api/query";
 import type { Filters } from "@/history/filters";
 import { href, navigate, route } from "@/state/route";
-import { addShortcuts } from "@/state/shortcuts";
+import { addShortcuts, fromFocus, stepping } from "@/state/shortcuts";
 
 /** The words (`q`) and filters of the list. They live in its address, and outlast leaving it. */
 export const search = signal<Filters>({});
@@ -35,6 +35,7 @@ export function startSearch(filters = search.value) {
 
 addShortcuts(
   { label: "Search the history", key: "/", run: () => startSearch() },
+  ...stepping("history", "result", (by) => fromFocus(".history-results a", by)?.focus()),
   {
     label: "Back to the results",
     key: "Escape",

@@ -13,7 +13,7 @@ import { items } from "@/state/inbox";
 import { askForPermission, permission } from "@/state/notifications";
 import { href, navigate } from "@/state/route";
 import { sessions } from "@/state/sessions";
-import { addShortcuts } from "@/state/shortcuts";
+import { addShortcuts, fromFocus, stepping } from "@/state/shortcuts";
 
 export const path = "inbox";
 export const label = "Inbox";
@@ -35,13 +35,15 @@ const atDialogs = computed(() =>
 export const badge = computed(() => items.value.length + atDialogs.value.length);
 
 addShortcuts({
-  label: "Open the inbox",
+  label: "Answer what is waiting",
   key: "i",
   run() {
     navigate(href(path));
     requestAnimationFrame(() => document.querySelector<HTMLElement>(".inbox")?.focus());
   },
 });
+
+addShortcuts(...stepping(path, "request", (by) => fromFocus(".request", by)?.focus()));
 
 function Inbox() {
   return (
@@ -74,7 +76,7 @@ function Inbox() {
 
 function DialogCard({ session }: { session: Session }) {
   return (
-    <article class="request" aria-label={`${session.title}: ${session.activity}`}>
+    <article class="request" tabIndex={-1} aria-label={`${session.title}: ${session.activity}`}>
       <header>
         <StateIcon of={session} />
         <a class="truncate" href={href("sessions", session.id)}>

@@ -7,6 +7,7 @@ import { canBeSteered } from "@/answering/steering";
 import { request } from "@/api/client";
 import type { Session } from "@/api/types";
 import { Banner } from "@/components/banner";
+import { modeName } from "@/format";
 import { backgroundWork, Figures } from "@/session/facts";
 import { connection } from "@/state/connection";
 import { narrow, visible } from "@/state/environment";
@@ -23,7 +24,7 @@ export function Detail({ entry }: { entry: ReadonlySignal<Session> }) {
   useMarkSeen(session);
   const settings = [
     backgroundWork(session),
-    session.mode && `${session.mode} mode`,
+    session.mode && modeName(session.mode),
     session.effort && `${session.effort} effort`,
   ];
   return (

@@ -1,21 +1,18 @@
-import { useState } from "preact/hooks";
+import { useAction } from "@/api/action";
 import type { Session } from "@/api/types";
 import { Button } from "@/components/button";
-import { icon } from "@/components/icon";
+import { BackIcon, icon, MoreIcon, PlayIcon } from "@/components/icon";
 import { Menu, type MenuItem } from "@/components/menu";
+import { Place } from "@/components/place";
 import { toastError } from "@/components/toast";
 import { askToFork, askToRename, askToStop, isReadOnly, resume } from "@/session/actions";
-import { Location } from "@/session/facts";
 import { askToRemove } from "@/session/removal";
 import { Elapsed, StateIcon, StateLabel } from "@/session/state";
 import { narrow } from "@/state/environment";
 import { href, navigate } from "@/state/route";
 
-const BackIcon = icon("M10 3.5 5.5 8l4.5 4.5");
 const ForkIcon = icon("M8 14V8.5L3.5 3M8 8.5 12.5 3M3 6.5v-4h3.5M13 6.5v-4H9.5");
-const MoreIcon = icon("M3 7.7h.6v.6H3ZM7.7 7.7h.6v.6h-.6ZM12.4 7.7h.6v.6h-.6Z");
 const PencilIcon = icon("m2.5 13.5.7-3.2 7.8-7.8L13.5 5l-7.8 7.8Z");
-const PlayIcon = icon("M5 3.5v9L12 8Z");
 const StopIcon = icon("M4 4h8v8H4Z");
 const TrashIcon = icon("M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.6 9h6.8l.6-9");
 
@@ -44,7 +41,7 @@ export function Header({ session }: { session: Session }) {
           {session.title}
         </button>
       </h2>
-      <Location session={session} />
+      <Place {...session} />
       <a class="detail-state" href={href("sessions", session.id, "why")} title="Why this state?">
         <StateIcon of={session} />
         <StateLabel of={session} />
@@ -57,14 +54,14 @@ export function Header({ session }: { session: Session }) {
 }
 
 function ResumeButton({ session }: { session: Session }) {
-  const [busy, setBusy] = useState(false);
-  async function run() {
-    setBusy(true);
-    await resume(session).catch(toastError);
-    setBusy(false);
-  }
+  const { busy, run } = useAction(toastError);
   return (
-    <Button variant="primary" icon={PlayIcon} disabled={busy} onClick={run}>
+    <Button
+      variant="primary"
+      icon={PlayIcon}
+      disabled={busy}
+      onClick={() => run(() => resume(session))}
+    >
       Resume
     </Button>
   );

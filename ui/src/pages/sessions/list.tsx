@@ -4,13 +4,15 @@ import { useEffect, useRef } from "preact/hooks";
 import type { Session } from "@/api/types";
 import { Button } from "@/components/button";
 import { PlusIcon, WarningIcon } from "@/components/icon";
+import { Place } from "@/components/place";
 import { openLaunchDialog } from "@/launch/dialog";
 import { isReadOnly } from "@/session/actions";
-import { backgroundWork, Figures, Location } from "@/session/facts";
+import { backgroundWork, Figures } from "@/session/facts";
 import { Elapsed, StateIcon, StateLabel } from "@/session/state";
 import { touch } from "@/state/environment";
 import { href } from "@/state/route";
 import { sessions } from "@/state/sessions";
+import { onArrows } from "@/state/shortcuts";
 import { focusTerminal } from "@/terminal/view";
 import { RestoreOffer } from "./restore";
 import { holdOrder, selectedId, selectNeighbour, shownPlaces } from "./selection";
@@ -37,17 +39,11 @@ export function List() {
         </Button>
       </div>
       <RestoreOffer />
-      <nav aria-label="Sessions" onPointerMove={holdOrder} onKeyDown={onArrow}>
+      <nav aria-label="Sessions" onPointerMove={holdOrder} onKeyDown={onArrows(selectNeighbour)}>
         {children}
       </nav>
     </div>
   );
-}
-
-function onArrow(event: KeyboardEvent) {
-  if (event.key !== "ArrowDown" && event.key !== "ArrowUp") return;
-  event.preventDefault();
-  selectNeighbour(event.key === "ArrowDown" ? 1 : -1);
 }
 
 function Row({ id }: { id: string }) {
@@ -91,7 +87,7 @@ function Row({ id }: { id: string }) {
         {background && <span class="row-aside">{background}</span>}
       </span>
       <span class="row-line row-facts">
-        <Location session={session} />
+        <Place {...session} />
         <Figures session={session} />
       </span>
     </a>

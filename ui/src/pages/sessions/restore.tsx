@@ -1,6 +1,6 @@
 import "./restore.css";
 import { computed } from "@preact/signals";
-import { useState } from "preact/hooks";
+import { useAction } from "@/api/action";
 import { request } from "@/api/client";
 import type { Schemas } from "@/api/types";
 import { Button } from "@/components/button";
@@ -26,14 +26,9 @@ function dismiss() {
 
 /** Offers to bring back what a reboot or a dead tmux server cut off. */
 export function RestoreOffer() {
-  const [busy, setBusy] = useState(false);
+  const { busy, run } = useAction(toastError);
   const count = lostCount.value;
   if (count === 0) return null;
-  async function run(action: () => Promise<unknown>) {
-    setBusy(true);
-    await action().catch(toastError);
-    setBusy(false);
-  }
   return (
     <div class="restore-offer">
       <p role="status">

@@ -4,9 +4,11 @@ import { openLaunchDialog } from "@/launch/dialog";
 import { askToFork, askToRename } from "@/session/actions";
 import { href, navigate } from "@/state/route";
 import { sessions } from "@/state/sessions";
-import { addShortcuts } from "@/state/shortcuts";
+import { addShortcuts, stepping } from "@/state/shortcuts";
 import { focusTerminal } from "@/terminal/view";
 import { focusRow, selectedId, selectNeediest, selectNeighbour } from "./selection";
+
+const page = "sessions";
 
 function onSelected(act: (session: Session) => void) {
   return () => {
@@ -27,15 +29,15 @@ addShortcuts(
     chord: "Space",
     run: () => selectNeediest() || toast("Nobody needs you"),
   },
-  { label: "Next session", key: "j", chord: "ArrowDown", run: () => selectNeighbour(1) },
-  { label: "Previous session", key: "k", chord: "ArrowUp", run: () => selectNeighbour(-1) },
-  { label: "Type in the terminal", key: "Enter", run: onSelected(enterTerminal) },
-  { label: "Back to the list", key: "Escape", chord: "ArrowLeft", run: () => focusRow() },
   { label: "New session", key: "c", chord: "Enter", run: openLaunchDialog },
-  { label: "Rename", key: "r", run: onSelected(askToRename) },
-  { label: "Fork", key: "f", run: onSelected(askToFork) },
+  ...stepping(page, "session", selectNeighbour),
+  { label: "Type in the terminal", page, key: "Enter", run: onSelected(enterTerminal) },
+  { label: "Back to the list", page, key: "Escape", chord: "ArrowLeft", run: () => focusRow() },
+  { label: "Rename", page, key: "r", run: onSelected(askToRename) },
+  { label: "Fork", page, key: "f", run: onSelected(askToFork) },
   {
     label: "Show its changes",
+    page,
     key: "d",
     run: onSelected(({ id }) => navigate(href("sessions", id, "changes"))),
   },

@@ -10,7 +10,7 @@ import { Menu } from "@/components/menu";
 import { StateIcon, StateLabel } from "@/session/state";
 import { href } from "@/state/route";
 import { sessions } from "@/state/sessions";
-import { addShortcuts } from "@/state/shortcuts";
+import { addShortcuts, fromFocus, stepping } from "@/state/shortcuts";
 import { TerminalView } from "@/terminal/view";
 
 export const path = "tiles";
@@ -49,19 +49,16 @@ function wish(id: string, wanted: boolean) {
 
 /** A terminal keeps Tab for itself, so these are the ways out of one. They land on a title. */
 function step(by: number) {
-  const tiles = [...document.querySelectorAll(".tile")];
-  const at = tiles.findIndex((tile) => tile.contains(document.activeElement));
-  tiles
-    .at(at < 0 ? 0 : (at + by) % tiles.length)
-    ?.querySelector("a")
-    ?.focus();
+  fromFocus(".tile", by)?.querySelector("a")?.focus();
 }
 
-addShortcuts(
-  { label: "Next tile", page: path, key: "j", chord: "ArrowDown", run: () => step(1) },
-  { label: "Previous tile", page: path, key: "k", chord: "ArrowUp", run: () => step(-1) },
-  { label: "Leave a tile", page: path, key: "Escape", chord: "ArrowLeft", run: () => step(0) },
-);
+addShortcuts(...stepping(path, "tile", step), {
+  label: "Leave a tile",
+  page: path,
+  key: "Escape",
+  chord: "ArrowLeft",
+  run: () => step(0),
+});
 
 function Tiles() {
   const choices = running.value.map((session) => {

@@ -1,12 +1,13 @@
 import { useState } from "preact/hooks";
+import { useAction } from "@/api/action";
 import { request } from "@/api/client";
 import type { Schemas } from "@/api/types";
 import { Banner } from "@/components/banner";
 import { Button } from "@/components/button";
 import { Field } from "@/components/field";
 import { toast } from "@/components/toast";
-import { reload, useAction } from "./action";
 import { apiFor } from "./address";
+import { reload } from "./revision";
 
 interface Props {
   board: Schemas["IssueBoard"];

@@ -6,10 +6,10 @@ import { Loading } from "@/components/empty";
 import { icon } from "@/components/icon";
 import { narrow } from "@/state/environment";
 import { navigate } from "@/state/route";
-import { revision } from "./action";
 import { apiFor, pageFor } from "./address";
 import { EntryForm } from "./entry-form";
 import { openHandover } from "./handover";
+import { revision } from "./revision";
 import { byline, Flags, RouteBadge } from "./verdict";
 
 const BackIcon = icon("m10 3-5 5 5 5");

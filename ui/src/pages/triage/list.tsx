@@ -1,17 +1,29 @@
 import { useLayoutEffect } from "preact/hooks";
+import { useAction } from "@/api/action";
 import { request } from "@/api/client";
 import type { Schemas } from "@/api/types";
 import { Banner } from "@/components/banner";
 import { Button } from "@/components/button";
 import { FolderIcon, icon } from "@/components/icon";
+import { moment } from "@/dates";
 import { navigate } from "@/state/route";
-import { reload, useAction } from "./action";
+import { addShortcuts, fromFocus, onArrows, stepping } from "@/state/shortcuts";
 import { apiFor, pageFor } from "./address";
 import { openProjectDialog } from "./project";
+import { reload } from "./revision";
 import { byline, RouteBadge } from "./verdict";
 
 const FetchIcon = icon("M13.5 8a5.5 5.5 0 1 1-1.8-4.1M13.5 2.5v3h-3");
-const STEPS: Record<string, number> = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1 };
+
+function step(by: number) {
+  const rows = [...document.querySelectorAll<HTMLAnchorElement>(".triage-row")];
+  const selected = rows.findIndex((row) => row.ariaCurrent);
+  const next = selected < 0 ? fromFocus<HTMLAnchorElement>(".triage-row", by) : rows[selected + by];
+  next?.focus();
+  if (next && selected >= 0) navigate(next.hash, { replace: true });
+}
+
+addShortcuts(...stepping("triage", "issue", step));
 
 interface Props {
   board: Schemas["IssueBoard"];
@@ -22,27 +34,13 @@ export function List({ board, selected }: Props) {
   const { directory, issues } = board;
   const { busy, error, run } = useAction();
   const fetchAgain = () => run(() => request("POST", apiFor(directory, "fetch")).then(reload));
-  const fetched = new Date(board.fetched_at).toLocaleString([], {
-    month: "short",
-    day: "numeric",
-    hour: "numeric",
-    minute: "2-digit",
-  });
+  const fetched = moment(Date.parse(board.fetched_at));
 
   // Filing removes the form that had the focus. The keyboard goes on from the next issue.
   useLayoutEffect(() => {
     if (!selected || document.activeElement !== document.body) return;
     document.querySelector<HTMLElement>(".triage-row[aria-current]")?.focus();
   }, [selected]);
-
-  function step(event: KeyboardEvent, place: number) {
-    const target = place + (STEPS[event.key] ?? Number.NaN);
-    const issue = issues[target];
-    if (!issue) return;
-    event.preventDefault();
-    document.querySelectorAll<HTMLElement>(".triage-row")[target]?.focus();
-    if (selected) navigate(pageFor(directory, issue.number), { replace: true });
-  }
 
   return (
     <div class="triage-list">
@@ -62,7 +60,7 @@ export function List({ board, selected }: Props) {
       <p class="triage-count">
         {issues.length} to triage · {board.policy} policy · fetched {fetched}
       </p>
-      <nav aria-label="Issues">
+      <nav aria-label="Issues" onKeyDown={onArrows(step)}>
         {issues.map((row, place) => (
           <a
             key={row.number}
@@ -70,7 +68,6 @@ export function List({ board, selected }: Props) {
             href={pageFor(directory, row.number)}
             aria-current={row.number === selected || undefined}
             tabIndex={(selected ? row.number === selected : place === 0) ? 0 : -1}
-            onKeyDown={(event) => step(event, place)}
           >
             <bdi class="truncate">{row.title || "Untitled"}</bdi>
             <RouteBadge row={row} />

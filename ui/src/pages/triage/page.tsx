@@ -7,11 +7,11 @@ import { Empty, Loading } from "@/components/empty";
 import { icon as drawIcon, FolderIcon, WarningIcon } from "@/components/icon";
 import { narrow } from "@/state/environment";
 import { navigate, route } from "@/state/route";
-import { revision } from "./action";
 import { apiFor, pageFor } from "./address";
 import { Issue } from "./issue";
 import { List } from "./list";
 import { openProjectDialog } from "./project";
+import { revision } from "./revision";
 
 export const path = "triage";
 export const label = "Triage";

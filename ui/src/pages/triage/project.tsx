@@ -5,8 +5,8 @@ import type { Schemas } from "@/api/types";
 import { FormDialog, openDialog } from "@/components/dialog";
 import { FolderField } from "@/launch/folder-field";
 import { navigate } from "@/state/route";
-import { reload } from "./action";
 import { apiFor, pageFor } from "./address";
+import { reload } from "./revision";
 
 export function openProjectDialog() {
   openDialog(<ProjectDialog />);

@@ -1,7 +1,7 @@
 import { useMemo } from "preact/hooks";
+import { day } from "@/dates";
 import { modelName } from "@/format";
 import { projectChoices } from "@/history/filters";
-import { day } from "@/history/format";
 import { Chart } from "./chart";
 import { everyDay, type Measure, percent, type Report, type Row } from "./figures";
 import type { Drawing } from "./plot";

@@ -1,5 +1,5 @@
 import type { Schemas } from "@/api/types";
-import { UNKNOWN } from "@/format";
+import { dollars, UNKNOWN } from "@/format";
 
 export type Report = Schemas["UsageReport"];
 export type Row = Schemas["UsageRow"];
@@ -7,14 +7,12 @@ export type Totals = Schemas["Totals"];
 
 const number = (options: Intl.NumberFormatOptions) =>
   new Intl.NumberFormat("en-US", options).format;
-const currency = number({ style: "currency", currency: "USD" });
 
 export const compact = number({ notation: "compact", maximumSignificantDigits: 3 });
 export const whole = number({});
 
 export function money(amount: number | null) {
-  if (amount === null) return "Unpriced";
-  return amount > 0 && amount < 0.005 ? "<$0.01" : currency(amount);
+  return amount === null ? "Unpriced" : dollars(amount);
 }
 
 export function percent(share: number | null) {

@@ -1,6 +1,6 @@
 import "uplot/dist/uPlot.min.css";
 import uPlot from "uplot";
-import { day } from "@/history/format";
+import { day } from "@/dates";
 
 export interface Drawing {
   /** One time for each day. */

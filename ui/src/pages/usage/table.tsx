@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { Button } from "@/components/button";
+import { day, fullDay, moment } from "@/dates";
 import { folderName, modelName } from "@/format";
-import { day, fullDay, moment } from "@/history/format";
 import { href } from "@/state/route";
 import {
   compact,

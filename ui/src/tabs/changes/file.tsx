@@ -3,10 +3,8 @@ import type { Schemas } from "@/api/types";
 import { Button } from "@/components/button";
 import { Diff, DiffCount, type DiffLine } from "@/components/diff";
 import { Field } from "@/components/field";
-import { CloseIcon, icon } from "@/components/icon";
+import { ChevronIcon, CloseIcon } from "@/components/icon";
 import { comments, discard, isSameLine, type LineComment, numberOf } from "./comments";
-
-const ChevronIcon = icon("m6 4 4 4-4 4");
 
 interface Props {
   session: string;

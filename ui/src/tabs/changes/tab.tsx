@@ -1,6 +1,7 @@
 import "./tab.css";
 import { useComputed } from "@preact/signals";
-import { useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
+import { useAction } from "@/api/action";
 import { request } from "@/api/client";
 import { useResource } from "@/api/resource";
 import type { Schemas, Session } from "@/api/types";
@@ -33,23 +34,17 @@ function Changes({ session }: { session: Session }) {
   // The lines hold still while there are comments on them.
   const { data, error } = useResource<Schemas["WorkDiff"]>(
     `/sessions/${session.id}/diff`,
-    useLatest(`${session.state} ${period}`, own.length > 0),
+    useHeld(`${session.state} ${period}`, own.length > 0),
   );
-  const [busy, setBusy] = useState(false);
+  const { busy, run } = useAction(toastError);
   const written = own.filter(({ text }) => text.trim());
 
   async function send() {
-    if (busy || written.length === 0) return;
-    setBusy(true);
-    try {
-      const prompt = { text: asPrompt(written), accept_changes: true };
-      await request("POST", `/sessions/${session.id}/prompts`, prompt);
-      discard(...own);
-      toast(`Sent ${counted(written.length, "comment")}`);
-    } catch (error) {
-      toastError(error);
-    }
-    setBusy(false);
+    if (written.length === 0) return;
+    const prompt = { text: asPrompt(written), accept_changes: true };
+    await request("POST", `/sessions/${session.id}/prompts`, prompt);
+    discard(...own);
+    toast(`Sent ${counted(written.length, "comment")}`);
   }
 
   if (error) {
@@ -74,7 +69,7 @@ function Changes({ session }: { session: Session }) {
     <section
       class="changes"
       aria-label={label}
-      onKeyDown={(event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && send()}
+      onKeyDown={(event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && run(send)}
     >
       <div class="changes-bar">
         <span class="truncate">
@@ -82,7 +77,7 @@ function Changes({ session }: { session: Session }) {
         </span>
         <DiffCount added={total(files, "added")} removed={total(files, "removed")} />
         {written.length > 0 ? (
-          <Button variant="primary" disabled={busy} title="Ctrl+Enter" onClick={send}>
+          <Button variant="primary" disabled={busy} title="Ctrl+Enter" onClick={() => run(send)}>
             Send {counted(written.length, "comment")}
           </Button>
         ) : (
@@ -108,7 +103,7 @@ function Changes({ session }: { session: Session }) {
 }
 
 /** `value`, or what it was before `frozen` became true. */
-function useLatest(value: string, frozen: boolean) {
+function useHeld(value: string, frozen: boolean) {
   const latest = useRef(value);
   if (!frozen) latest.current = value;
   return latest.current;
