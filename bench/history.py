@@ -22,8 +22,8 @@ import psutil
 
 from bench import history_peers
 from bench.report import Report
+from bench.scratch import make_history
 
-_SCALE_HISTORY = Path(__file__).parent.parent.parent / "shared/tools/scale_history.py"
 _WATCHBILL = Path(sys.executable).with_name("watchbill")
 _WORDS = ("worklet", "refactoring", "error", "the")
 _USAGE = (_WATCHBILL, "usage", "daily", "--json")
@@ -38,9 +38,7 @@ class Desk:
     def __init__(self, folder: Path, megabytes: int, variables: dict[str, str]) -> None:
         self.home, self.state = folder / "home", folder / "state"
         self.home.mkdir(parents=True)
-        scale = [sys.executable, _SCALE_HISTORY, folder / "claude", f"--megabytes={megabytes}"]
-        subprocess.run(scale, check=True, stdout=sys.stderr)
-        os.sync()
+        make_history(folder / "claude", megabytes)
         self.environment = variables | {
             "PATH": os.environ["PATH"],
             "HOME": str(self.home),
@@ -82,8 +80,6 @@ def main() -> None:
     parser.add_argument("--megabytes", type=int, default=1000)
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
-    if not _SCALE_HISTORY.exists():
-        sys.exit(f"This needs the corpus and {_SCALE_HISTORY}.")
     report = Report(f"A history of {options.megabytes} MB, median of {options.runs} runs")
     with tempfile.TemporaryDirectory() as folder, history_peers.offline() as variables:
         desk = Desk(Path(folder, "whole"), options.megabytes, variables)

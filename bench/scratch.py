@@ -1,6 +1,8 @@
 """Watchbill and the pinned Claude Code in a scratch home, for a benchmark to measure."""
 
+import os
 import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -10,6 +12,7 @@ from watchbill.claude.sandbox import Sandbox
 from watchbill.claude.scripted import ScriptedModel
 
 _FETCH_CLAUDE = Path(__file__).parent.parent / "scripts/fetch-claude"
+_SCALE_HISTORY = Path(__file__).parent.parent.parent / "shared/tools/scale_history.py"
 
 
 @contextmanager
@@ -22,6 +25,15 @@ def scratch_watchbill() -> Iterator[Watchbill]:
     ):
         model.always("Done.")
         yield watchbill
+
+
+def make_history(config_folder: Path, megabytes: int) -> None:
+    """Copies of the real corpus, flushed so that no timing pays for writing them."""
+    if not _SCALE_HISTORY.exists():
+        sys.exit(f"This needs the corpus and {_SCALE_HISTORY}.")
+    scale = [sys.executable, _SCALE_HISTORY, config_folder, f"--megabytes={megabytes}"]
+    subprocess.run(scale, check=True, stdout=sys.stderr)
+    os.sync()
 
 
 def start_sessions(watchbill: Watchbill, count: int) -> list[str]:

@@ -142,11 +142,14 @@ def test_damaged_and_odd_lines_lose_no_response(history):
         return jsonl(billed(uuid, usage=tokens(1, 1)) | members)
 
     odd_usage = billed("odd", usage={"input_tokens": 1, "output_tokens": "x", "speed": 3})
+    far_from_its_end = billed("far", usage=tokens(1, 1)) | {"wireToolInputs": {"a": "x" * 9000}}
+    far_from_its_end["sessionId"] = far_from_its_end.pop("sessionId")
     history.write(
         MAIN,
         line("glued").rstrip() + line("on"),
         b'{"type":"us' + line("after-cut"),
         jsonl(prompt("long", None, "x" * 9000))[:8000] + line("after-long-cut"),
+        jsonl(prompt("longer", None, "x" * 9000)).rstrip() + jsonl(far_from_its_end),
         b"\0\0\0" + line("after-nul"),
         line("surrogate", cwd="X").replace(b'"X"', rb'"\ud83d"'),
         line("no-time", timestamp="soon"),
@@ -155,7 +158,18 @@ def test_damaged_and_odd_lines_lose_no_response(history):
         odd_usage,
         line("no-line-end").rstrip(),
     )
-    assert counts(history.usage().totals) == (11, 11, 10)
+    assert counts(history.usage().totals) == (12, 12, 11)
+
+
+def test_totals_do_not_depend_on_how_the_json_is_spelled(history):
+    records = [
+        billed("a", usage={"input_tokens": 10.0, "output_tokens": "5"}),
+        prompt("long", None, "x" * 9000),
+        billed("b", content="y" * 9000, usage=tokens(1, 2)),
+    ]
+    lines = [json.dumps(record).encode() + b"\r\n" for record in records]
+    history.write(MAIN, b"\xef\xbb\xbf", *lines)
+    assert counts(history.usage().totals) == (2, 11, 7)
 
 
 def test_totals_outlast_the_transcripts_and_the_ledger(history):

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -7,6 +8,8 @@ from genai_prices import Usage, calc_price
 
 from tests.support.history import MAIN, billed
 from watchbill.claude.prices import TIER_STEP, load_price_list
+from watchbill.claude.scripted import wire
+from watchbill.headless import Chat
 from watchbill.model.errors import InvalidInputError
 
 SONNET = "claude-sonnet-4-5-20250929"
@@ -63,6 +66,31 @@ def test_kept_rates_agree_with_the_library_for_every_model(history):
 
     again = [sys.executable, "-X", "importtime", "-m", "watchbill", "usage", "daily"]
     assert "genai_prices" not in subprocess.run(again, capture_output=True, text=True).stderr
+
+
+@pytest.mark.parametrize("name", ["claude-opus-5-6", "claude-sonnet-5-6"])
+def test_unlisted_models_cost_what_claude_code_says(history, model, sandbox, monkeypatch, name):
+    written = {"cache_creation_input_tokens": 100_000}
+    usages = [PLAIN, {"output_tokens": 1000}, written, written | HOUR, LONG]
+    usages += [{"input_tokens": 900_000}, LONG | {"speed": "fast"}]
+    model.always("Done.")
+    sandbox.export(DISABLE_AUTO_COMPACT="1")
+    options = {"environment": sandbox.environment, "inherit_environment": False, "timeout": 90}
+    message, theirs, lines = wire.message, {}, []
+    with Chat(directory=sandbox.workspace, model=name, **options) as chat:
+        for day, usage in enumerate(usages, 11):
+            line = billed(str(day), model=name, usage=usage, timestamp=f"2026-12-{day}T12:00:00Z")
+            sent = {"usage": line["message"]["usage"]}
+            monkeypatch.setattr(wire, "message", lambda *given, sent=sent: message(*given) | sent)
+            theirs[f"2026-12-{day}"] = chat.send("Go").cost_usd
+            lines.append(line)
+    history.write(MAIN, *lines)
+    assert {row.key: row.cost_usd for row in history.usage().rows} == pytest.approx(theirs)
+
+    # It gives a figure for any model, but says when that is a guess.
+    (transcript,) = sandbox.config_directory.glob("projects/*/*.jsonl")
+    records = map(json.loads, transcript.read_bytes().splitlines())
+    assert {r["hasUnknownModelCost"] for r in records if r["type"] == "cost-state"} == {False}
 
 
 def test_an_unknown_model_is_named_until_it_is_given_a_price(history):

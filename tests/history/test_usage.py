@@ -107,3 +107,10 @@ def test_usage_does_not_wait_for_an_indexer(week):
         shown = week.run("usage", timeout=60)
     assert shown.stdout.splitlines()[-1].split()[:2] == ["Total", "15"]
     assert "not a bill" in shown.stderr
+
+
+@pytest.mark.parametrize("command", ["usage", "index"])
+def test_a_folder_with_no_transcripts_is_named(history, command):
+    done = history.run(command)
+    assert done.returncode == 0
+    assert f"no transcripts in {history.config}." in done.stderr

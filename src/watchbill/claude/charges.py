@@ -15,13 +15,16 @@ UNKNOWN_MODEL = "unknown"
 _SYNTHETIC_MODEL = "<synthetic>"
 _USAGE_MARK = b'put_tokens"'
 _USER_MARK = b'"message":{"role":"user"'
-_HEAD, _TAIL = 600, 1500
+_RESULT_MARK = b'"sourceToolAssistantUUID"'
+_ENVELOPE_MARK = b'"sessionId"'
+_HEAD, _ENVELOPE, _TAIL, _LONG = 600, 400, 1200, 2500
 _SEARCH_MARK = b'"searchCount"'
 # No tokenizer packs this much into a token, so a smaller count was taken in mid-stream.
 _MOST_BYTES_A_TOKEN = 20
 _BLOCK_OVERHEAD = 100
 _YEAR_3000 = 32_503_680_000
 
+_UNDECODABLE = (ValueError, RecursionError, msgspec.DecodeError)
 _NOTHING = Raw()
 _Count = Annotated[int, Meta(ge=0, lt=2**40)] | None
 
@@ -82,29 +85,45 @@ class _Line(Struct, rename="camel", gc=False):
     data: _Progress | None = None
 
 
-_decode = msgspec.json.Decoder(_Line).decode
+# Not strict, as a gateway may write a count as 23.0 or "23".
+_decode = msgspec.json.Decoder(_Line, strict=False).decode
 
 
 def read_spending(file: HistoryFile, blocks: Iterable[bytes]) -> Spending:
     """Each block is whole lines. They are sifted where they lie, as most are of no interest."""
     reader = _Reader(file)
+    read = reader.read
     for block in blocks:
-        start, size, find = 0, len(block), block.find
+        start, size, find, rfind, view = 0, len(block), block.find, block.rfind, memoryview(block)
         while start < size:
             end = find(b"\n", start) + 1 or size
-            # Most bytes are in tool results, where any count, even in a record that was glued
-            # on, is near the end.
-            is_long_result = end - start > _TAIL and find(_USER_MARK, start, start + _HEAD) >= 0
-            since = end - _TAIL if is_long_result else start
+            since = start
+            if end - start > _LONG and _ends_with_counts(block, start, end):
+                since = end - _TAIL
             if (
-                block.rfind(_USAGE_MARK, since, end) >= 0
+                rfind(_USAGE_MARK, since, end) >= 0
                 or find(_SEARCH_MARK, since, end) >= 0
                 or not reader.directory
             ):
-                for line in _records(block[start:end]):
-                    reader.read(line)
+                try:
+                    read(_decode(view[start:end]))
+                except _UNDECODABLE:
+                    for line in _records(block[start:end]):
+                        read(line)
             start = end
     return reader.finish()
+
+
+def _ends_with_counts(block: bytes, start: int, end: int) -> bool:
+    """Whether any counts in this long line are near its end.
+
+    A tool result's are, as are those of a response that was glued on to one. But newer versions
+    end a record with its envelope, and may put much between a response's counts and that.
+    """
+    return block.find(_USER_MARK, start, start + _HEAD) >= 0 and (
+        block.find(_ENVELOPE_MARK, end - _ENVELOPE, end) < 0
+        or block.rfind(_RESULT_MARK, end - _TAIL, end) >= 0
+    )
 
 
 def conversation_of(file: HistoryFile, lines: Iterable[bytes]) -> str:
@@ -116,7 +135,7 @@ def conversation_of(file: HistoryFile, lines: Iterable[bytes]) -> str:
 def _records(raw: bytes) -> list[_Line]:
     try:
         return [_decode(raw)]
-    except (ValueError, RecursionError, msgspec.DecodeError):
+    except _UNDECODABLE:
         from watchbill.transcript import Line, scan
 
         return [_salvage(piece.data, _Line) for piece in scan(raw) if isinstance(piece, Line)]
@@ -166,11 +185,13 @@ class _Reader:
             self._at = _seconds(response.timestamp) or self._at
             model = response.message.model or UNKNOWN_MODEL
             charge = self._charge(key, model, response.usage, 1)
-            charge.secondhand |= response.secondhand
-            charge.unfinished = charge.secondhand and _is_cut_short(response.message, charge.output)
+            if response.secondhand or self._secondhand:
+                charge.secondhand = True
+                charge.unfinished = _is_cut_short(response.message, charge.output)
             charges.append(charge)
-            if response.usage.iterations:
-                for number, step in _further_requests(response.usage.iterations):
+            steps = response.usage.iterations
+            if steps and (len(steps) > 1 or steps[0].type != "message"):
+                for number, step in _further_requests(steps):
                     charges.append(self._charge(f"{key}/{number}", step.model or model, step))
                     charges[-1].secondhand = charge.secondhand
         return Spending(self._conversation or self._file.name, self.directory, started, charges)
@@ -261,8 +282,10 @@ def _salvage(record: dict[str, Any], shape: Any) -> Any:
         if (value := record.get(field.encode_name)) is None:
             continue
         try:
-            fields[field.name] = msgspec.json.decode(msgspec.json.encode(value), type=field.type)
-        except (ValueError, RecursionError, msgspec.DecodeError):
+            fields[field.name] = msgspec.json.decode(
+                msgspec.json.encode(value), type=field.type, strict=False
+            )
+        except _UNDECODABLE:
             if field.name in inner and isinstance(value, dict):
                 fields[field.name] = _salvage(value, inner[field.name])
     return shape(**fields)

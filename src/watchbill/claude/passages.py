@@ -71,17 +71,18 @@ class Reading:
             whole = len(data)
         for piece in scan(data[:whole]):
             if isinstance(piece, Line):
-                self._note_facts(piece)
-                self._note_passages(piece, offset)
+                moment = piece.time
+                at = int(moment.timestamp()) if moment else None
+                self._note_facts(piece, at)
+                self._note_passages(piece, at, offset)
         return whole
 
-    def _note_facts(self, line: Line) -> None:
+    def _note_facts(self, line: Line, at: int | None) -> None:
         outline = self.outline
         outline.directory = outline.directory or line.cwd
         outline.branch = line.git_branch or outline.branch
         outline.mode = line.permission_mode or outline.mode
-        if line.uuid and (moment := line.time):
-            at = int(moment.timestamp())
+        if line.uuid and at is not None:
             outline.started = outline.started or at
             outline.updated = max(at, outline.updated or at)
         match line.type:
@@ -98,7 +99,7 @@ class Reading:
         if line.type == "assistant" and line.message and not line.is_synthetic:
             outline.model = line.message.model or outline.model
 
-    def _note_passages(self, line: Line, offset: int) -> None:
+    def _note_passages(self, line: Line, at: int | None, offset: int) -> None:
         outline = self.outline
         for part, (kind, words, block) in enumerate(_texts(line)):
             tool = self._note_tool(kind, block) if block else None
@@ -108,7 +109,6 @@ class Reading:
             if not words:
                 continue
             stored = _STORED_RESULT.match(words) if kind is TextKind.TOOL_OUTPUT else None
-            moment = line.time
             self.passages.append(
                 Passage(
                     offset + line.offset,
@@ -120,7 +120,7 @@ class Reading:
                     tool,
                     outline.model,
                     outline.branch,
-                    int(moment.timestamp()) if moment else outline.updated,
+                    outline.updated if at is None else at,
                     words,
                     stored[1] if stored else None,
                 )

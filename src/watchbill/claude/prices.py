@@ -21,7 +21,12 @@ WRITE_FACTOR, WRITE_1H_FACTOR, READ_FACTOR = 1.25, 2.0, 0.1
 _LONG_CONTEXT = 200_000
 _MISSING_LONG_CONTEXT = {"claude-sonnet-4-0"}
 _MISSING_FAST_FACTORS = {"claude-opus-4-6": 6.0, "claude-opus-4-7": 6.0}
-_PRICED_AS = {"claude-mythos-5": "claude-fable-5"}
+_PRICED_AS = {
+    "claude-mythos-5": "claude-fable-5",
+    # These are the rates at which Claude Code itself works out their cost.
+    "claude-opus-5-6": "claude-opus-5-5",
+    "claude-sonnet-5-6": "claude-sonnet-5-5",
+}
 _FAST_SUFFIX = "-fast"
 
 
@@ -81,7 +86,7 @@ def load_price_list() -> Any:
 def _find(name: str) -> "ModelInfo | None":
     provider = load_price_list()
     found: ModelInfo | None = provider.find_model(name)
-    return found or provider.find_model(_PRICED_AS.get(name, name))
+    return found or provider.find_model(_PRICED_AS.get(re.sub(r"-\d{8}$", "", name), name))
 
 
 def _in_tier(price: Any, prompt_tokens: int) -> float:

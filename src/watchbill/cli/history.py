@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
-from watchbill.app.history import history_files
 from watchbill.cli.history_options import (
     ModelOption,
     ProjectOption,
     SinceOption,
     UntilOption,
     ZoneOption,
+    files_to_read,
     shortened,
     showing_progress,
     spare_the_collector,
@@ -50,7 +50,11 @@ def index(
 
 def search(
     query: Annotated[
-        list[str], typer.Argument(help='Words that must all appear, "a phrase", or a prefix*.')
+        list[str],
+        typer.Argument(
+            help='Words that must all appear, "a phrase", or a prefix*. '
+            "Put -- before a word that starts with a dash."
+        ),
     ],
     project: ProjectOption = None,
     branch: Annotated[str | None, typer.Option(help="A git branch.")] = None,
@@ -133,7 +137,7 @@ def _update(home: Home) -> IndexSummary:
         )
         announced.touch(0o600)
     with showing_progress() as observer:
-        return indexing.update_all(home, observer, history_files(home))
+        return indexing.update_all(home, observer, files_to_read(home))
 
 
 def _should_update(home: Home) -> bool:

@@ -10,9 +10,13 @@ from typing import Annotated
 
 import typer
 
+from watchbill.app.history import history_files
+from watchbill.claude.history_files import HistoryFile
 from watchbill.cli.output import note
+from watchbill.history.settings import find_folders
 from watchbill.history.workers import Observer
 from watchbill.model.history import Progress
+from watchbill.system.home import Home
 
 _DATES = "2026-03-01, 20260301, 2026-03, today, yesterday, 7d, 2w"
 _LONGEST_TITLE = 60
@@ -40,6 +44,13 @@ def spare_the_collector() -> None:
     """These commands make many objects and few cycles, so collecting is time wasted."""
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
+
+
+def files_to_read(home: Home) -> list[HistoryFile]:
+    files = history_files(home)
+    if not files:
+        note(f"There are no transcripts in {' or '.join(find_folders(home))}.")
+    return files
 
 
 def shortened(title: str) -> str:

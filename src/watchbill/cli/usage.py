@@ -1,13 +1,13 @@
 """`watchbill usage`: tokens and cost."""
 
 import os
+import sys
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
 
-from watchbill.app.history import history_files
 from watchbill.claude.history_files import CLEANUP_DAYS
 from watchbill.cli.history_options import (
     ModelOption,
@@ -15,6 +15,7 @@ from watchbill.cli.history_options import (
     SinceOption,
     UntilOption,
     ZoneOption,
+    files_to_read,
     shortened,
     showing_progress,
     spare_the_collector,
@@ -75,7 +76,7 @@ def _report(grouping: Grouping, where: UsageFilter, as_csv: bool, as_json: bool)
     home = Home.locate()
     time_range(where.since, where.until, time_zone(where.timezone))  # Refused before the work.
     with showing_progress() as observer:
-        update_ledger(home, observer, history_files(home))
+        update_ledger(home, observer, files_to_read(home))
     report = usage_report(home, grouping, where)
     if as_json:
         print_json(report)
@@ -128,6 +129,7 @@ def _figures(totals: Totals, partly_unpriced: bool) -> list[str]:
 
 
 def _print_notes(home: Home, report: UsageReport) -> None:
+    sys.stdout.flush()  # The notes follow the table in a shared pipe too.
     note("\nCosts are at API prices. For a subscriber they are an equivalent, not a bill.")
     if report.unpriced_models:
         note(

@@ -1,10 +1,12 @@
 """A compressed, byte-exact copy of every file, in chunks that can be read one at a time."""
 
+import functools
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -15,6 +17,9 @@ from watchbill.history.workers import Observer, Stage
 from watchbill.model.errors import UnavailableError
 from watchbill.system.database import transaction
 from watchbill.system.home import Home
+
+if TYPE_CHECKING:
+    from zstandard import ZstdCompressor
 
 ARCHIVE_FILE = "archive.db"
 
@@ -151,12 +156,16 @@ class Archive:
             write_atomically(earlier, frames)
 
 
-def _compress(job: _Job) -> _Copy:
-    import zstandard
+@functools.cache
+def _compressor() -> "ZstdCompressor":
+    from zstandard import ZstdCompressor
 
+    return ZstdCompressor(level=3, write_checksum=True)
+
+
+def _compress(job: _Job) -> _Copy:
     from watchbill.claude.charges import conversation_of
 
-    compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
     source = Source(job.file)
     with source.open() as stream:
         # The last chunk is made again with what follows it: small appends compress badly alone.
@@ -168,7 +177,7 @@ def _compress(job: _Job) -> _Copy:
         first_chunk, frames = size // _CHUNK, []
         stream.seek(size)
         while chunk := stream.read(_CHUNK):
-            frames.append(compressor.compress(chunk))
+            frames.append(_compressor().compress(chunk))
             size, checksum = size + len(chunk), zlib.crc32(chunk, checksum)
             if len(chunk) < _CHUNK:
                 break  # The file may be growing, and only the last chunk may be short.

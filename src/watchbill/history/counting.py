@@ -38,7 +38,7 @@ def tally(charges: Iterable[Charge]) -> list[Tally]:
         prompt = charge.input + charge.cache_write + charge.cache_read
         if not (charge.responses or prompt or charge.output or charge.web_searches):
             continue
-        tier = max(0, prompt - 1) // TIER_STEP
+        tier = (prompt - 1) // TIER_STEP if prompt else 0
         slot = charge.at - charge.at % _SLOT_SECONDS
         key = (slot, charge.model, tier, charge.fast, charge.regional)
         total = tallies.get(key) or tallies.setdefault(key, Tally(*key))

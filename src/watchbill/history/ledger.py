@@ -4,6 +4,7 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 
 import msgspec
 from msgspec import Struct
@@ -32,15 +33,15 @@ _MIGRATIONS = (
         tallies BLOB NOT NULL
     );
     CREATE TABLE spendings (file INTEGER PRIMARY KEY, spending BLOB NOT NULL);
-    CREATE TABLE claims (key INTEGER, file INTEGER, PRIMARY KEY (key, file)) WITHOUT ROWID;
+    CREATE TABLE claims (file INTEGER PRIMARY KEY, keys BLOB NOT NULL);
     """,
 )
-_MOST_FILES = 2**30
 _BILLED = (Role.MAIN, Role.AGENT, Role.SET_ASIDE)
 
 _encode = msgspec.msgpack.encode
 _decode_tallies = msgspec.msgpack.Decoder(list[Tally]).decode
 _decode_spending = msgspec.msgpack.Decoder(Spending).decode
+_decode_keys = msgspec.msgpack.Decoder(list[int]).decode
 
 
 class Account(Struct):
@@ -53,7 +54,8 @@ class _Counted(Struct):
     columns: tuple[bool, str, str | None, bytes]
     """Its tallies are as if no other file repeated any of it."""
     spending: bytes
-    keys: set[int]
+    keys: bytes
+    """Checksums of its charges' keys. They only say which files to compare."""
 
 
 @contextmanager
@@ -104,31 +106,19 @@ class Ledger:
         self._execute("PRAGMA cache_size = -32000")
         with transaction(self._connection):
             numbers = dict(self._execute("SELECT path, id FROM files"))
-            former_rivals: set[int] = set()
-            changed, claims = set(), []
+            former, changed = self._claims(), set()
             for batch in Stage("counting", source, _count).run(files, observer, meanwhile):
-                for file, counted in batch:
-                    if file.path in numbers:
-                        former_rivals |= self._withdraw(numbers[file.path])
-                    number = numbers.setdefault(file.path, len(numbers) + 1)
-                    changed.add(number)
-                    claims += [key * _MOST_FILES + number for key in counted.keys]
-                self._enter([(numbers[file.path], file, counted) for file, counted in batch])
-            # One statement of sorted numbers is far faster than a row at a time.
-            self._execute(
-                "INSERT INTO claims SELECT value / ?1, value % ?1 FROM json_each(?2)",
-                (_MOST_FILES, msgspec.json.encode(sorted(claims)).decode()),
-            )
-            self._settle(changed, former_rivals)
+                numbered = [
+                    (numbers.setdefault(file.path, len(numbers) + 1), file, counted)
+                    for file, counted in batch
+                ]
+                self._enter(numbered)
+                changed.update(number for number, _, _ in numbered)
+            self._settle(changed, {key for number in changed for key in former.get(number, ())})
 
-    def _withdraw(self, number: int) -> set[int]:
-        """Take back a file's claims. Returns the files that shared any of them."""
-        rivals: set[int] = set()
-        for key in _keys(self._spending(number)[1]):
-            self._execute("DELETE FROM claims WHERE key = ? AND file = ?", (key, number))
-            others = self._execute("SELECT file FROM claims WHERE key = ?", (key,))
-            rivals.update(other for (other,) in others)
-        return rivals
+    def _claims(self) -> dict[int, list[int]]:
+        rows = self._execute("SELECT file, keys FROM claims")
+        return {number: _decode_keys(keys) for number, keys in rows}
 
     def _enter(self, batch: list[tuple[int, HistoryFile, _Counted]]) -> None:
         self._connection.executemany(
@@ -139,15 +129,28 @@ class Ledger:
             "REPLACE INTO spendings VALUES (?, ?)",
             [(number, counted.spending) for number, _, counted in batch],
         )
-
-    def _settle(self, changed: set[int], former_rivals: set[int]) -> None:
-        """Tally again the files that share, or shared, a charge with one that changed."""
-        rows = self._execute(
-            "SELECT group_concat(file) FROM claims GROUP BY key HAVING count() > 1"
+        self._connection.executemany(
+            "REPLACE INTO claims VALUES (?, ?)",
+            [(number, counted.keys) for number, _, counted in batch],
         )
-        groups = [set(map(int, files.split(","))) for (files,) in set(rows)]
-        affected = former_rivals.union(*(group for group in groups if group & changed))
-        consulted = affected.union(*(group for group in groups if group & affected))
+
+    def _settle(self, changed: set[int], former_keys: set[int]) -> None:
+        """Tally again the files that share, or shared, a charge with one that changed."""
+        claims = self._claims()
+        seen: set[int] = set()
+        shared: set[int] = set()
+        for keys in claims.values():
+            shared |= seen.intersection(keys)
+            seen.update(keys)
+
+        def shared_by(numbers: set[int]) -> set[int]:
+            return shared.intersection(chain.from_iterable(claims[number] for number in numbers))
+
+        def claiming(wanted: set[int]) -> set[int]:
+            return {number for number, keys in claims.items() if not wanted.isdisjoint(keys)}
+
+        affected = claiming(former_keys | shared_by(changed))
+        consulted = affected | claiming(shared_by(affected))
         spendings = {number: self._spending(number) for number in consulted}
         owned = settle(dict(spendings.values()))
         for number in affected:
@@ -168,9 +171,5 @@ def _count(source: Source) -> _Counted:
     is_main = place(source.file).role is Role.MAIN
     tallies = _encode(tally(spending.charges))
     columns = (is_main, spending.conversation, spending.directory, tallies)
-    return _Counted(columns, _encode(spending), _keys(spending))
-
-
-def _keys(spending: Spending) -> set[int]:
-    """Checksums will do: they only say which files to compare."""
-    return {zlib.crc32(charge.key.encode()) for charge in spending.charges}
+    keys = {zlib.crc32(charge.key.encode()) for charge in spending.charges}
+    return _Counted(columns, _encode(spending), _encode(keys))

@@ -84,8 +84,9 @@ def _write(connection: sqlite3.Connection, batch: list[tuple[HistoryFile, _Sitti
             "INSERT OR IGNORE INTO labels VALUES (?, ?, ?)",
             [(number, *label) for label in sitting.labels],
         )
+        # Not REPLACE, which opens a savepoint, at which FTS5 writes out a small segment.
         execute_many(
-            "REPLACE INTO summaries VALUES (?, ?, ?)",
+            "INSERT INTO summaries VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET summary = ?3",
             [(number, *summary) for summary in sitting.summaries.items()],
         )
         texts += sitting.texts

@@ -20,10 +20,14 @@ def read_settings(home: Home) -> HistorySettings:
     return read_section(home, "history", HistorySettings)
 
 
-def find_files(home: Home, also: Iterable[str] = ()) -> list[HistoryFile]:
-    """Everything in the user's config folders, and in those of `also`."""
+def find_folders(home: Home, also: Iterable[str] = ()) -> list[str]:
+    """The user's config folders and those of `also`, each once."""
     roots: dict[str, str] = {}
     for name in [*config_folders(os.environ), *read_settings(home).folders, *also]:
         root = os.path.abspath(os.path.expanduser(name))
         roots.setdefault(os.path.realpath(root), root)
-    return list_files(roots.values())
+    return list(roots.values())
+
+
+def find_files(home: Home, also: Iterable[str] = ()) -> list[HistoryFile]:
+    return list_files(find_folders(home, also))

@@ -30,8 +30,8 @@ class Source(Struct, frozen=True):
     def blocks(self) -> Iterator[bytes]:
         """Many whole lines at a time."""
         with self.open() as stream:
-            while block := stream.read(min(_BLOCK, self.file.size + 1)):
-                yield block + stream.readline()
+            while block := stream.read(_BLOCK):
+                yield block if block.endswith(b"\n") else block + stream.readline()
 
 
 class _Decompressor(io.RawIOBase):

@@ -22,8 +22,14 @@ _UNSPACED = (
 _EMOJI = "\U0001f000-\U0001faff"
 # In UTF-8, those and the combining accents all start with one of a few bytes.
 _PLAIN_BYTES = bytes(set(range(256)) - {0xCC, 0xCD, 0xE0, 0xEF, 0xF0, *range(0xE3, 0xEE)})
-# A prefix finds the first part of a name. Starting at a capital keeps this scan fast.
-_LATER_PART = rb"[A-Z](?<=[A-Za-z].)[a-z]{2,}"
+# Names are sought in a text's shape, where each byte is "A", "a" or a space: a scan for a literal
+# is much faster than one for a class of letters.
+_SHAPES = bytes(
+    ord("A" if byte.isupper() else "a" if byte.islower() else " ")
+    for byte in (bytes([number]) for number in range(256))
+)
+_NAME_END = re.compile(rb"Aaa(?<=[Aa]...)[Aa]*")
+_PART = re.compile(rb"[A-Za-z][a-z]{2,}|[A-Z]{3,}(?![a-z])")
 _COLOURS = r"\x1b\[[0-9;?]*[A-Za-z]"
 _TERM = r'["“”]([^"“”]*)(?:["“”](\*)?|$)|([^\s"“”]+)'
 _LEAD, _SNIPPET = 60, 240
@@ -38,11 +44,16 @@ class Term(Struct, frozen=True):
 
 
 def for_index(text: str) -> bytes:
-    """The text as the tokenizer needs it, then the later parts of each camelCase name in it."""
+    """The text as the tokenizer needs it, then the parts of each camelCase name in it."""
     data = _without_colours(text).encode()
     if not text.isascii() and data.translate(None, _PLAIN_BYTES):
         data = _spaced(_readable(text)).encode()
-    return b" ".join([data, *dict.fromkeys(re.findall(_LATER_PART, data))])
+    shape = data.translate(_SHAPES)
+    names = {
+        data[shape.rfind(b" ", 0, found.start()) + 1 : found.end()]: None
+        for found in _NAME_END.finditer(shape)
+    }
+    return b" ".join([data, *dict.fromkeys(_PART.findall(b" ".join(names)))]) if names else data
 
 
 def parse_query(query: str, as_you_type: bool = False) -> list[Term]:
@@ -101,7 +112,9 @@ def _readable(text: str) -> str:
 
 def _spaced(text: str) -> str:
     # SQLite takes emoji that are newer than its tables for letters.
-    return re.sub(f"[{_UNSPACED}{_EMOJI}]+", lambda run: f" {' '.join(run[0])} ", text)
+    one = f"[{_UNSPACED}{_EMOJI}]"
+    # Spelled with +, this would be tried at every character instead of scanned for.
+    return re.sub(f"{one}{one}*", lambda run: f" {' '.join(run[0])} ", text)
 
 
 def _fold(text: str) -> str:

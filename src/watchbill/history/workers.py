@@ -18,6 +18,8 @@ Result = TypeVar("Result")
 # Results wait in memory for one writer, which more workers than this would only outrun.
 _MOST_WORKERS = 8
 _BATCH_BYTES = 8 * 1024**2
+# Enough to keep the workers busy while the writer commits.
+_BATCHES_AHEAD = 4
 
 
 class Observer:
@@ -114,6 +116,9 @@ def _in_processes(
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     workers = min(cores or 1, _MOST_WORKERS)
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse, where it would
+    # otherwise give each file's buffers back to the system and fault them in again.
+    bytes(_BATCH_BYTES * 2)
     # Forking saves each worker its imports, but is only safe on Linux and with one thread.
     may_fork = sys.platform == "linux" and threading.active_count() == 1
     context = multiprocessing.get_context("fork" if may_fork else "spawn")
@@ -122,7 +127,7 @@ def _in_processes(
     try:
         for batch in batches:
             pending.append(pool.submit(_attempt, work, batch))
-            if meanwhile is None and len(pending) > workers + 1:
+            if meanwhile is None and len(pending) > workers + _BATCHES_AHEAD:
                 yield pending.popleft().result()
         if meanwhile:
             meanwhile()
