@@ -150,7 +150,8 @@ def _measure_search(report: Report, desk: Desk, runs: int) -> None:
             peer, ours = _in_turns(runs, theirs, timer((_WATCHBILL, "search", word)))
             report.figure(f"agentsview session search {word}", peer, "s")
             _compare(report, f"search {word}", ours, peer, 2.0)
-    report.figure("A search that first looks for new files", *_in_turns(runs, after_a_minute), "s")
+    (seconds,) = _in_turns(runs, after_a_minute)
+    report.figure("A search that first looks for new files", seconds, "s")
 
 
 @contextmanager

@@ -106,7 +106,8 @@ class Ledger:
         self._execute("PRAGMA cache_size = -32000")
         with transaction(self._connection):
             numbers = dict(self._execute("SELECT path, id FROM files"))
-            former, changed = self._claims(), set()
+            former = self._claims()
+            changed: set[int] = set()
             for batch in Stage("counting", source, _count).run(files, observer, meanwhile):
                 numbered = [
                     (numbers.setdefault(file.path, len(numbers) + 1), file, counted)
