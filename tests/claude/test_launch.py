@@ -7,8 +7,8 @@ from watchbill.claude.launch import (
     build_command,
     choose_mode,
     for_later_starts,
-    resumed_conversation,
 )
+from watchbill.claude.resuming import resumed_conversation
 from watchbill.claude.theme import theme_family
 
 
@@ -59,9 +59,9 @@ def test_theme_family(tmp_path, settings, older, family):
     assert theme_family(tmp_path / ".claude") == family
 
 
-def test_only_an_id_that_is_not_forked_names_a_resumed_conversation():
+def test_only_an_id_that_is_not_forked_names_a_resumed_conversation(tmp_path):
     id = "9ba02e8b-4bf8-484f-a855-251b90889dd0"
     for arguments in (["--resume", id], [f"--resume={id}"], ["--verbose", "-r", id]):
-        assert resumed_conversation(arguments) == id
-    for arguments in ([], ["--resume"], ["-r", "the cart"], ["-r", id, "--fork-session"]):
-        assert resumed_conversation(arguments) is None
+        assert resumed_conversation(arguments, tmp_path, tmp_path) == id
+    for arguments in ([], ["-c"], ["--resume"], ["-r", "the cart"], ["-r", id, "--fork-session"]):
+        assert resumed_conversation(arguments, tmp_path, tmp_path) is None

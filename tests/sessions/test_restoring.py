@@ -160,8 +160,10 @@ def test_a_past_conversation_opens_once_in_its_folder_and_mode(watchbill, sandbo
     folder.mkdir()
     session = watchbill.json("new", folder, "--prompt", "long ago", "--mode", "accept-edits")
     conversation = watchbill.wait_for(session["id"], "idle", activity="Noted.")["conversation_id"]
-    twice = watchbill.run("new", folder, "--", "--resume", conversation, check=False)
-    assert f"already open in session {session['id']}" in twice.stderr
+    until(lambda: saved(sandbox, "long ago"))
+    for arguments in (["--resume", conversation], ["--continue"]):
+        twice = watchbill.run("new", folder, "--", *arguments, check=False)
+        assert f"already open in session {session['id']}" in twice.stderr
     watchbill.run("rm", "--stop", session["id"])
     by_hand = watchbill.json("new", folder, "--mode", "accept-edits", "--", "-r", conversation)
     watchbill.wait_for(by_hand["id"], "idle", conversation_id=conversation)

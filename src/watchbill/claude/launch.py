@@ -24,8 +24,8 @@ _NOT_INTERACTIVE = {"-p", "--print", "--bg", "--background", "--tmux"}
 
 # These choose where the first start begins. Repeated on a resume, they would leave it.
 _STARTING_OPTIONS = {"-r", "--resume", "--session-id", "--from-pr", "-w", "--worktree"}
-_STARTING_FLAGS = {"-c", "--continue", "--fork-session"}
-_CONVERSATION_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+CONTINUE_FLAGS = {"-c", "--continue"}
+_STARTING_FLAGS = {*CONTINUE_FLAGS, "--fork-session"}
 
 # Even after `--`, a prompt that is one of these words runs the subcommand of that name.
 _SUBCOMMAND = re.compile(
@@ -87,13 +87,6 @@ def option_value(arguments: Sequence[str], name: str) -> str | None:
         elif argument.startswith(f"{name}="):
             value = argument.partition("=")[2]
     return value
-
-
-def resumed_conversation(arguments: Sequence[str]) -> str | None:
-    """The conversation that the user's own arguments continue, if they name it by its id."""
-    named = option_value(arguments, "--resume") or option_value(arguments, "-r") or ""
-    is_copied = "--fork-session" in arguments
-    return named if _CONVERSATION_ID.fullmatch(named) and not is_copied else None
 
 
 def for_later_starts(arguments: Sequence[str]) -> tuple[str, ...]:

@@ -7,10 +7,12 @@ import shutil
 import time
 from collections import defaultdict
 from collections.abc import Mapping
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from watchbill.claude import launch as claude
+from watchbill.claude.resuming import resumed_conversation
 from watchbill.model.errors import ConflictError
 from watchbill.model.session import Explanation, Launch, Session, urgency
 from watchbill.model.signals import Seen
@@ -86,7 +88,8 @@ class Fleet:
         title = preparation.clean_title(request.title) if request.title else None
         environment = await asyncio.to_thread(preparation.launch_environment, request.environment)
         setup = await asyncio.to_thread(preparation.first_setup, request, environment)
-        resumed = claude.resumed_conversation(setup.arguments)
+        folder = None if request.worktree else Path(setup.directory)
+        resumed = resumed_conversation(setup.arguments, Path(setup.config_directory), folder)
         status = Status(conversation_id=resumed, cost_reading=None) if resumed else Status()
         record = Record(
             id=self.new_id(), created=time.time(), setup=setup, status=status, title=title
