@@ -62,7 +62,8 @@ class Indexer:
                     _log.warning("Indexing failed: %s", error)
                 self._error, rest = str(error), _LONGEST_REST_AFTER_PASS
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._nudged.wait(), max(_SHORTEST_REST, rest))
+                async with asyncio.timeout(max(_SHORTEST_REST, rest)):
+                    await self._nudged.wait()
 
     async def _catch_up(self) -> float:
         """Returns how long to rest."""

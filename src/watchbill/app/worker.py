@@ -74,7 +74,8 @@ class Worker:
 
     async def _ask(self, call: bytes) -> bytes:
         try:
-            return await asyncio.wait_for(self._exchange(call), self._call_seconds)
+            async with asyncio.timeout(self._call_seconds):
+                return await self._exchange(call)
         except TimeoutError:
             raise UnavailableError(
                 f"Reading the history took more than {self._call_seconds:g} seconds, and was ended."

@@ -4,8 +4,9 @@ import asyncio
 import logging
 import signal
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from functools import partial
 
 import uvicorn
 from msgspec.structs import replace
@@ -24,9 +25,8 @@ from watchbill.server.settings import read_settings
 from watchbill.sessions.supervisor import open_fleet
 from watchbill.system import daemon_files
 from watchbill.system.home import Home
+from watchbill.system.loops import keep_running
 from watchbill.system.release import own_release
-
-_RETRY_SECONDS = 10
 
 _log = logging.getLogger(__name__)
 
@@ -110,20 +110,12 @@ class _Server(uvicorn.Server):
 @asynccontextmanager
 async def _background_loops(daemon: Daemon) -> AsyncIterator[None]:
     loops = [module.background for module in route_modules() if hasattr(module, "background")]
-    tasks = [asyncio.create_task(_keep_running(loop, daemon)) for loop in loops]
+    tasks = [
+        asyncio.create_task(keep_running(loop.__module__, partial(loop, daemon))) for loop in loops
+    ]
     try:
         yield
     finally:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-
-
-async def _keep_running(loop: Callable[[Daemon], Awaitable[None]], daemon: Daemon) -> None:
-    """One feature's fault must not take the others down."""
-    while True:
-        try:
-            return await loop(daemon)
-        except Exception:
-            _log.exception("The background loop of %s failed", loop.__module__)
-            await asyncio.sleep(_RETRY_SECONDS)

@@ -5,20 +5,23 @@ from pathlib import Path
 
 import msgspec
 
+from watchbill.system.documents import read_document
 from watchbill.system.files import write_atomically
 from watchbill.system.home import Home
+
+_FORMAT = 1
 
 _writing = threading.Lock()
 
 
 class _Stored(msgspec.Struct):
     folders: list[str]
-    format: int = 1
+    format: int = _FORMAT
 
 
 def read_folders(home: Home, name: str) -> list[Path]:
     try:
-        stored = msgspec.json.decode((home.state / name).read_bytes(), type=_Stored)
+        stored = read_document(home.state / name, _Stored, _FORMAT)
     except (OSError, msgspec.DecodeError):
         return []
     return [Path(folder) for folder in stored.folders]

@@ -68,7 +68,8 @@ async def hand_off(
     server = await asyncio.start_unix_server(deliver, path)
     try:
         yield [sys.executable, "-I", "-S", "-c", _RECEIVER, str(path)]
-        await asyncio.wait_for(delivered.wait(), timeout=30)
+        async with asyncio.timeout(30):
+            await delivered.wait()
     finally:
         server.close()
         path.unlink(missing_ok=True)

@@ -21,6 +21,7 @@ from watchbill.sessions.config_folders import note_config_folder
 from watchbill.sessions.outside import SPOOL_PREFIX
 from watchbill.sessions.preparation import SESSION_VARIABLE
 from watchbill.sessions.spool import Channel, Spool, script_path
+from watchbill.system.documents import read_document
 from watchbill.system.files import write_atomically
 from watchbill.system.home import Home
 
@@ -130,14 +131,11 @@ def _taking_turns(home: Home) -> Iterator[None]:
 def _read_ledger(home: Home) -> _Ledger:
     path = home.state / "installed-hooks.json"
     try:
-        ledger = msgspec.json.decode(path.read_bytes(), type=_Ledger)
+        return read_document(path, _Ledger, _FORMAT)
     except FileNotFoundError:
         return _Ledger(_FORMAT, {})
     except msgspec.DecodeError as error:
         raise UnavailableError(f"{path} is damaged ({error}). Move it aside.") from error
-    if ledger.format > _FORMAT:
-        raise UnavailableError(f"{path} was written by a newer Watchbill. Upgrade this one.")
-    return ledger
 
 
 def _write_ledger(home: Home, ledger: _Ledger) -> None:

@@ -112,7 +112,8 @@ class Monitor:
             self._stirred.clear()
             if not any(map(_is_lively, self.watches.values())):
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._stirred.wait(), next_round - time.monotonic())
+                    async with asyncio.timeout(next_round - time.monotonic()):
+                        await self._stirred.wait()
 
     async def keep_house(self) -> None:
         while True:
