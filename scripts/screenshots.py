@@ -24,6 +24,7 @@ def photograph(page: Page, address: str, look: str, path: Path) -> None:
     page.reload()
     page.wait_for_load_state("networkidle")
     page.wait_for_timeout(2000)  # Terminals and charts draw after the network is quiet.
+    page.evaluate("getSelection().removeAllRanges(); document.activeElement.blur()")
     page.screenshot(path=path)
 
 
@@ -42,7 +43,7 @@ def main() -> None:
         places = {
             "sessions": f"sessions/{asking}",
             "inbox": "inbox",
-            "history": "history?q=timeout",
+            "history": "history?q=invoice",
             "reader": f"history/{hit['conversation_id']}",
             "usage": "usage",
             "triage": "triage",
