@@ -15,7 +15,8 @@ def with_worker(scenario, **options):
         worker = Worker(**options)
         ending = asyncio.create_task(worker.stop_when_cancelled())
         try:
-            await asyncio.wait_for(scenario(worker), 120)
+            async with asyncio.timeout(120):
+                await scenario(worker)
         finally:
             ending.cancel()
             await asyncio.gather(ending, return_exceptions=True)

@@ -24,7 +24,8 @@ def watch_over(folder, scenario):
             record = Record(id=id, created=0, setup=setup, status=Status(), running=True)
             roster.save(record, [sources.now(Launched("default", False))])
             monitor.follow(id, os.getpid())
-        await asyncio.wait_for(scenario(monitor, roster, tmux), 60)
+        async with asyncio.timeout(60):
+            await scenario(monitor, roster, tmux)
 
     home = Home.at(folder / "state")
     with closing(Store(home)) as store:
@@ -70,5 +71,25 @@ def test_housekeeping_outlives_a_failed_look_at_the_folders(tmp_path, monkeypatc
 
         roster.look_around = look_around
         await assert_goes_on(monitor.keep_house(), until=lambda: len(attempts) > 1)
+
+    watch_over(tmp_path, scenario)
+
+
+def test_polling_ends_when_cancelled_at_the_moment_it_is_stirred(tmp_path, monkeypatch):
+    monkeypatch.setattr(monitoring, "_CALM", 600)
+    monkeypatch.setattr(monitoring, "_BRISK", 0)
+
+    async def scenario(monitor, roster, tmux):
+        for turns_between in range(4):
+            monitor.watches.clear()
+            polling = asyncio.create_task(monitor.poll())
+            for _ in range(10):
+                await asyncio.sleep(0)
+            monitor.follow("first", os.getpid())
+            for _ in range(turns_between):
+                await asyncio.sleep(0)
+            polling.cancel()
+            await asyncio.wait([polling], timeout=10)
+            assert polling.cancelled()
 
     watch_over(tmp_path, scenario)
