@@ -96,7 +96,7 @@ def hold_start_lock(home: Home) -> Iterator[None]:
 
 
 def _identity_path(home: Home) -> Path:
-    return home.state / "access.json"
+    return home.folder() / "access.json"
 
 
 @contextmanager
