@@ -85,8 +85,10 @@ def measure(watchbill: Watchbill, session_count: int, rate: int, seconds: int) -
         page.locator(".xterm-rows").get_by_text("Claude Code").first.wait_for()
         page.evaluate(OBSERVE)
         sent = feed(watchbill, sessions, rate, rate * seconds)
-        for number in range(len(sent) - session_count, len(sent)):
-            page.get_by_text(f"event {number}").wait_for()
+        page.wait_for_function(
+            "([first, count]) => seen.drawn.filter(([each]) => each >= first).length >= count",
+            arg=[len(sent) - session_count, session_count],
+        )
         seen = page.evaluate("new Promise((done) => setTimeout(() => done(seen), 100))")
         browser.close()
 

@@ -68,7 +68,12 @@ class Holds:
             os.link(self._folder / name, self._folder / (name + HELD))
 
     def names(self) -> set[str]:
-        return {path.stem for path in self._folder.glob(f"*{HELD}")}
+        # Asked after every event, and `glob` takes several times as long.
+        try:
+            listed = os.listdir(self._folder)
+        except FileNotFoundError:
+            return set()
+        return {name.removesuffix(HELD) for name in listed if name.endswith(HELD)}
 
     def event(self, name: str) -> bytes:
         return (self._folder / (name + HELD)).read_bytes()

@@ -2,14 +2,12 @@
 
 import asyncio
 import logging
-import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import aclosing, contextmanager, suppress
 
 from msgspec.structs import replace
-from watchfiles import awatch
 
 from watchbill.claude.screen import blocking_dialog
 from watchbill.model.errors import UnavailableError
@@ -22,6 +20,7 @@ from watchbill.sessions.watch import Watch
 from watchbill.system import processes
 from watchbill.system.home import Home
 from watchbill.system.tmux import Tmux
+from watchbill.system.writes import written_folders
 
 logger = logging.getLogger(__name__)
 
@@ -77,22 +76,16 @@ class Monitor:
             del self.watches[watch.id]
             await self._tmux.kill(watch.id)
 
-    async def listen_to_spools(self, stop: asyncio.Event) -> None:
+    async def listen_to_spools(self) -> None:
         """The quick path for hooks. Polling covers for it where the system refuses a watch."""
         try:
-            async for changes in awatch(
-                self._home.folder("spool"),
-                watch_filter=lambda _, path: path.endswith(ORDER_FILE),
-                # It looks once a step, and reports a change on the second look.
-                debounce=1,
-                step=20,
-                stop_event=stop,
-            ):
-                for session_id in {os.path.basename(os.path.dirname(path)) for _, path in changes}:
-                    if watch := self.watches.get(session_id):
-                        with _surviving(session_id):
-                            await self._drain(watch)
-                self._stirred.set()
+            async with aclosing(written_folders(self._home.folder("spool"), ORDER_FILE)) as writes:
+                async for session_ids in writes:
+                    for session_id in session_ids:
+                        if watch := self.watches.get(session_id):
+                            with _surviving(session_id):
+                                await self._drain(watch)
+                    self._stirred.set()
         except (OSError, RuntimeError) as error:
             logger.warning("Spools cannot be watched, so they are polled: %s", error)
 

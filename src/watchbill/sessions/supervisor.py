@@ -26,16 +26,11 @@ async def open_fleet(home: Home) -> AsyncIterator[Fleet]:
         lookout = Lookout(fleet)
         lookout.adopt()
         await monitor.adopt()
-        stop = asyncio.Event()
-        listener = asyncio.create_task(
-            keep_running("the spools", lambda: monitor.listen_to_spools(stop))
-        )
-        chores = (monitor.poll, monitor.keep_house, lookout.keep_looking)
+        chores = (monitor.listen_to_spools, monitor.poll, monitor.keep_house, lookout.keep_looking)
         loops = [asyncio.create_task(keep_running(loop.__qualname__, loop)) for loop in chores]
         try:
             yield fleet
         finally:
-            stop.set()
             for loop in loops:
                 loop.cancel()
-            await asyncio.gather(listener, *loops, return_exceptions=True)
+            await asyncio.gather(*loops, return_exceptions=True)

@@ -14,6 +14,9 @@ from watchbill.server.routes.inbox import inbox_of
 from watchbill.server.routes.notices import notices_of
 from watchbill.server.sockets import Socket, until_first_ends, wait_for_disconnect
 
+# A page draws no more often than this, and changes that come meanwhile are merged.
+_FRAME_SECONDS = 1 / 60
+
 
 @websocket("/api/events")
 async def events(socket: Socket, daemon: TheDaemon, inbox: FromQuery[bool] = False) -> None:
@@ -31,6 +34,7 @@ async def _send_changes(socket: Socket, daemon: Daemon) -> None:
         await socket.send_json(Snapshot(build_id(), daemon.notice, daemon.fleet.sessions()))
         async for changed in changes:
             await socket.send_json(changed)
+            await asyncio.sleep(_FRAME_SECONDS)
 
 
 async def _send_requests(socket: Socket, daemon: Daemon) -> None:
