@@ -14,7 +14,7 @@ from itertools import pairwise
 from playwright.sync_api import sync_playwright
 
 from bench.report import Report, percentile
-from bench.scratch import scratch_watchbill, start_sessions
+from bench.scratch import SETTLING_SECONDS, scratch_watchbill, start_sessions
 from tests.support.command_line import Watchbill
 from tests.support.story import hook_payload, shell
 from watchbill.sessions.spool import ORDER_FILE, Spool
@@ -83,6 +83,7 @@ def measure(watchbill: Watchbill, session_count: int, rate: int, seconds: int) -
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         page.goto(watchbill.json("open")["url"])
         page.locator(".xterm-rows").get_by_text("Claude Code").first.wait_for()
+        time.sleep(SETTLING_SECONDS)
         page.evaluate(OBSERVE)
         sent = feed(watchbill, sessions, rate, rate * seconds)
         page.wait_for_function(

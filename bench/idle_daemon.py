@@ -11,10 +11,8 @@ import time
 import psutil
 
 from bench.report import Report
-from bench.scratch import scratch_watchbill, start_sessions
+from bench.scratch import SETTLING_SECONDS, scratch_watchbill, start_sessions
 from tests.support.api import Api
-
-SETTLING_SECONDS = 5
 
 
 def cpu_seconds(process: psutil.Process) -> float:

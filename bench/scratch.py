@@ -11,6 +11,9 @@ from tests.support.command_line import Watchbill
 from watchbill.claude.sandbox import Sandbox
 from watchbill.claude.scripted import ScriptedModel
 
+# Claude Code and Chromium stay busy for a moment after they have started.
+SETTLING_SECONDS = 5
+
 _FETCH_CLAUDE = Path(__file__).parent.parent / "scripts/fetch-claude"
 _SCALE_HISTORY = Path(__file__).parent.parent.parent / "shared/tools/scale_history.py"
 

@@ -1,6 +1,7 @@
 """The daemon's life: take the lock, open the fleet, serve until told to stop."""
 
 import asyncio
+import gc
 import logging
 import signal
 import socket
@@ -67,6 +68,8 @@ async def _serve(
     async with open_fleet(home) as fleet:
         daemon = Daemon(home, fleet, access, notice, stopping)
         server = _Server(daemon)
+        # A full collection over the imported modules would stall every terminal for 45 ms.
+        gc.freeze()
         async with _background_loops(daemon):
             # Last of all, since a client takes this socket as the sign of a good start.
             with listen_privately(daemon_files.socket_path(home)) as private:
