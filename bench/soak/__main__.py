@@ -38,8 +38,13 @@ COUNTED_EVENTS = [event for event in WANTED_EVENTS if event not in ("Notificatio
 def enlist(watchbill: Watchbill, api: Api, model: ScriptedModel, number: int) -> Sailor:
     """A session with a hook of its own that counts events, apart from Watchbill."""
     tap = watchbill.sandbox.root / f"tap-{number}"
-    count = [{"hooks": [{"type": "command", "command": f"cat >/dev/null; printf . >>{tap}"}]}]
-    settings = json.dumps({"hooks": dict.fromkeys(COUNTED_EVENTS, count)})
+    hooks = {
+        event: [
+            {"hooks": [{"type": "command", "command": f"echo {event} >>{tap}; cat >/dev/null"}]}
+        ]
+        for event in COUNTED_EVENTS
+    }
+    settings = json.dumps({"hooks": hooks})
     session = watchbill.json("new", "--title", f"Sailor {number}", "--", "--settings", settings)
     watchbill.wait_for(session["id"], "idle")
     return Sailor(watchbill, api, model, session["id"], tap)

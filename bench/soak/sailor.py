@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
 
 import httpx
@@ -52,10 +53,13 @@ class Sailor:
         """How many hooks fired, and by how many what Watchbill stored differs from that."""
         self._collect_evidence()
         stored = [each for _, each in sorted(self._evidence.items()) if each["source"] == "hook"]
-        fired = len(self._tap.read_text())
+        fired = self._tap.read_text().split()
         prompts = [each["summary"] for each in stored if each["summary"].startswith("prompt: ")]
         in_order = prompts == [f"prompt: {prompt}" for prompt in self._prompts]
-        return fired, max(abs(fired - len(stored)), not in_order)
+        amiss = max(abs(len(fired) - len(stored)), not in_order)
+        if amiss:
+            print(*zip_longest(fired, (each["summary"] for each in stored)), sep="\n")
+        return len(fired), amiss
 
     def _reply(self, name: str) -> None:
         gate = Gate()
@@ -72,7 +76,7 @@ class Sailor:
     def _question(self, name: str) -> None:
         gate, question = Gate(), f"Which way for {name}?"
         self._begin(name, tools.ask(question, "Port", "Aft"), [gate, f"Finished {name}"])
-        self._answer("question", question, {"type": "choose", "answers": ["Port"]})
+        self._answer("question", "1. Port", {"type": "choose", "answers": ["Port"]})
         self._finish(name, gate)
 
     def _failure(self, name: str) -> None:
