@@ -31,19 +31,19 @@ from watchbill.system import processes
 
 SCALE_HISTORY = Path(__file__).parents[3] / "shared/tools/scale_history.py"
 HISTORY_MEGABYTES = 100
-# Watchbill stores only some of these two.
-COUNTED_EVENTS = [event for event in WANTED_EVENTS if event not in ("Notification", "SessionEnd")]
+COUNTED_EVENTS = [event for event in WANTED_EVENTS if event != "SessionEnd"]
+
+
+def noting(event: str, tap: Path) -> dict:
+    hook = {"type": "command", "command": f"echo {event} >>{tap}; cat >/dev/null"}
+    # Of all the kinds of notification, Watchbill stores only this one.
+    return {"matcher": "idle_prompt" if event == "Notification" else "", "hooks": [hook]}
 
 
 def enlist(watchbill: Watchbill, api: Api, model: ScriptedModel, number: int) -> Sailor:
     """A session with a hook of its own that counts events, apart from Watchbill."""
     tap = watchbill.sandbox.root / f"tap-{number}"
-    hooks = {
-        event: [
-            {"hooks": [{"type": "command", "command": f"echo {event} >>{tap}; cat >/dev/null"}]}
-        ]
-        for event in COUNTED_EVENTS
-    }
+    hooks = {event: [noting(event, tap)] for event in COUNTED_EVENTS}
     settings = json.dumps({"hooks": hooks})
     session = watchbill.json("new", "--title", f"Sailor {number}", "--", "--settings", settings)
     watchbill.wait_for(session["id"], "idle")
