@@ -6,7 +6,7 @@ import signal
 
 from tests.support.api import Api, read_until
 from tests.support.asking import open_requests, waiting_hooks
-from tests.support.waiting import until
+from tests.support.waiting import press_until, until
 from watchbill.claude.scripted import Gate, tools
 
 
@@ -101,8 +101,7 @@ def test_two_at_once_the_terminal_first_and_a_dead_daemon(watchbill, model, tmp_
     until(lambda: not waiting_hooks(watchbill))
     assert not (workspace / "orphaned").exists()
     watchbill.wait_for_text(id, "Do you want to proceed?")
-    watchbill.keys(id, "1")
-    until((workspace / "orphaned").exists)
+    press_until(lambda: watchbill.keys(id, "1"), (workspace / "orphaned").exists)
     watchbill.wait_for_text(id, "touch alone")
     until(
         lambda: "Do you want to proceed?" in watchbill.screen(id) and not waiting_hooks(watchbill)
@@ -132,7 +131,7 @@ def test_a_background_subagent_is_held_until_a_terminal_has_focus(watchbill, mod
         open_requests(watchbill, "Bash: touch second", held=False)
     assert f"watchbill attach {id}" in watchbill.run("inbox").stdout
     watchbill.wait_for_text(id, "Do you want to proceed?")
-    watchbill.keys(id, "1")
+    press_until(lambda: watchbill.keys(id, "1"), (workspace / "second").exists)
 
     open_requests(watchbill, "Bash: touch third")
     watchbill.tmux(

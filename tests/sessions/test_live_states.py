@@ -34,13 +34,11 @@ def test_a_permission_a_question_a_failure_and_a_kill(watchbill, model):
     id = watchbill.json("new", "--prompt", "sow")["id"]
     watchbill.wait_for(id, "needs_input", "permission", activity=f"Bash: {command}")
     assert states_passed(watchbill, id)[0] == "starting"
-    watchbill.wait_for_text(id, "1. Yes")
-    watchbill.keys(id, "1")
+    watchbill.choose(id, "1. Yes", "1")
     watchbill.wait_for(id, "working")
     (watchbill.sandbox.workspace / "finish").touch()
     watchbill.wait_for(id, "needs_input", "question", activity="Sow what?")
-    watchbill.wait_for_text(id, "Kale")
-    watchbill.keys(id, "Enter")
+    watchbill.choose(id, "2. Kale", "Enter")
     watchbill.wait_for(id, "idle", unread=True, activity="Sown.")
 
     model.script(ApiError(400, "No such crop"))
@@ -66,8 +64,7 @@ def test_planning_a_plan_and_interrupts(watchbill, model):
     watchbill.wait_for(id, "planning")
     gate.release()
     watchbill.wait_for(id, "needs_input", "plan", activity="Plan: Beds")
-    watchbill.wait_for_text(id, "1. Yes")
-    watchbill.keys(id, "Escape")
+    watchbill.choose(id, "1. Yes", "Escape")
     watchbill.wait_for(id, "idle", unread=False)
 
     # Before the first byte of a reply, an interrupt leaves no mark in the transcript.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.waiting import until
+from tests.support.waiting import press_until, until
 from watchbill.system import daemon_files
 from watchbill.system.home import Home
 
@@ -78,13 +78,13 @@ class Watchbill:
         assert done.returncode == 0, done.stderr
 
     def choose(self, session_id, dialog, key):
-        """Press `key` at the dialog that shows this text. Some ignore keys for a moment."""
+        """Press `key` at the dialog that shows this text, which must go when it is answered."""
         self.wait_for_text(session_id, dialog)
-        for _ in range(10):
-            self.keys(session_id, key)
-            with suppress(AssertionError):
-                return until(lambda: dialog not in self.screen(session_id), timeout=4)
-        raise AssertionError(self.screen(session_id))
+        press_until(
+            lambda: self.keys(session_id, key),
+            lambda: dialog not in self.screen(session_id),
+            lambda: self.screen(session_id),
+        )
 
     def submit(self, session_id, prompt):
         """Type a short prompt. Claude Code takes an Enter that comes with it as a new line."""

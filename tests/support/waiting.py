@@ -1,4 +1,5 @@
 import time
+from contextlib import suppress
 
 
 def until(condition, timeout=60, describe=None):
@@ -12,3 +13,13 @@ def until(condition, timeout=60, describe=None):
         time.sleep(pause)
         pause = min(pause * 1.5, 0.2)
     return value
+
+
+def press_until(press, taken, describe=None):
+    """Claude Code's dialogs ignore keys for a moment after they are drawn, and give no sign."""
+    for _ in range(9):
+        press()
+        with suppress(AssertionError):
+            return until(taken, timeout=4)
+    press()
+    return until(taken, describe=describe)

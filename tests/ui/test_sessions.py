@@ -2,6 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.support.waiting import press_until
 from tests.ui.driving import (
     accessibility_faults,
     choose,
@@ -43,14 +44,13 @@ def test_from_the_launch_dialog_through_a_permission_to_removal(dashboard, watch
     expect(screen(page)).to_contain_text("1. Yes")
     expect(keyboard_of_terminal(page)).to_be_focused()
     assert not (workspace / "began").exists()
-    page.keyboard.press("1")
+    press_until(lambda: page.keyboard.press("1"), (workspace / "began").exists)
     expect(row(page, "Peas")).to_contain_text("Working")
     (workspace / "finish").touch()
     expect(row(page, "Peas")).to_contain_text("Idle")
     expect(row(page, "Peas")).to_contain_text(HOSTILE)
     expect(row(page, "Peas").get_by_role("img", name=re.compile(r"Cost \$0\.\d"))).to_be_visible()
     expect(page).to_have_title("Watchbill")
-    assert (workspace / "began").exists()
 
     page.keyboard.type("sow beans")
     page.keyboard.press("Shift+Enter")
@@ -118,7 +118,7 @@ def test_order_keys_and_a_phone(watchbill, model, page):
     page.keyboard.press("Enter")
     expect(keyboard_of_terminal(page)).to_be_focused()
     model.script("Touched.", prompt="Busy")
-    page.keyboard.press("1")
+    press_until(lambda: page.keyboard.press("1"), lambda: "1. Yes" not in screen(page).inner_text())
     expect(titles).to_have_text(["Asking", "Broken", "Done", "Busy"])
     expect(row(page, "Busy")).to_contain_text("Idle")
     expect(selected_title(page)).to_have_text("Busy")
