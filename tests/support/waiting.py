@@ -22,4 +22,4 @@ def press_until(press, taken, describe=None):
         with suppress(AssertionError):
             return until(taken, timeout=4)
     press()
-    return until(taken, describe=describe)
+    return until(taken, timeout=4, describe=describe)

@@ -1,16 +1,22 @@
 import pytest
 
 
-def is_fault(message):
-    # A tab reads again when its session stops, and a removal can overtake that read.
-    overtaken = "404" in message.text and "/api/sessions/" in message.location["url"]
-    return message.type == "error" and not overtaken
-
-
 @pytest.fixture(autouse=True)
 def console_errors(page):
     """An error in the console, such as a policy violation, fails the test unless it is removed."""
-    errors = []
-    page.on("console", lambda message: is_fault(message) and errors.append(message.text))
+    errors, deleted = [], []
+
+    def note_request(request):
+        if request.method == "DELETE":
+            deleted.append(request.url.partition("?")[0] + "/")
+
+    def note_message(message):
+        # A tab reads again when its session stops, and the removal can overtake that read.
+        overtaken = "404" in message.text and message.location["url"].startswith(tuple(deleted))
+        if message.type == "error" and not overtaken:
+            errors.append(message.text)
+
+    page.on("request", note_request)
+    page.on("console", note_message)
     yield errors
     assert errors == []
