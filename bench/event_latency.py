@@ -7,7 +7,6 @@ cost has its own benchmark. An event that a newer one overtakes counts until tha
 import argparse
 import bisect
 import os
-import shutil
 import time
 from itertools import pairwise
 
@@ -15,6 +14,7 @@ from playwright.sync_api import sync_playwright
 
 from bench.report import Report, percentile
 from bench.scratch import SETTLING_SECONDS, scratch_watchbill, start_sessions
+from tests.support.chromium import launch_chromium
 from tests.support.command_line import Watchbill
 from tests.support.story import hook_payload, shell
 from watchbill.sessions.spool import ORDER_FILE, Spool
@@ -76,9 +76,8 @@ def measure(watchbill: Watchbill, session_count: int, rate: int, seconds: int) -
     start_sessions(watchbill, session_count)
     sessions = watchbill.json("ls")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium") or shutil.which("chromium-browser"),
-            env={name: watchbill.environment[name] for name in ("HOME", "PATH")},
+        browser = launch_chromium(
+            playwright, {name: watchbill.environment[name] for name in ("HOME", "PATH")}
         )
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         page.goto(watchbill.json("open")["url"])

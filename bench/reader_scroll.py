@@ -1,7 +1,6 @@
 """Scrolling the reader through 10,000 messages, against the same scrolling through 1,000."""
 
 import os
-import shutil
 import time
 
 import psutil
@@ -9,6 +8,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from bench.report import Report, percentile
 from bench.scratch import scratch_watchbill
+from tests.support.chromium import launch_chromium
 from tests.support.past import long_conversation
 
 FRAMES = 300
@@ -60,9 +60,8 @@ def main() -> None:
         sandbox = watchbill.sandbox
         ids = {count: long_conversation(sandbox, count).id for count in (1000, 10_000)}
         watchbill.run("index")
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"),
-            env={"HOME": str(sandbox.home), "PATH": os.environ["PATH"]},
+        browser = launch_chromium(
+            playwright, {"HOME": str(sandbox.home), "PATH": os.environ["PATH"]}
         )
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         page.goto(watchbill.json("open")["url"])

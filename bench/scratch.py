@@ -15,7 +15,7 @@ from watchbill.claude.scripted import ScriptedModel
 SETTLING_SECONDS = 5
 
 _FETCH_CLAUDE = Path(__file__).parent.parent / "scripts/fetch-claude"
-_SCALE_HISTORY = Path(__file__).parent.parent.parent / "shared/tools/scale_history.py"
+SCALE_HISTORY = Path(__file__).parent.parent.parent / "shared/tools/scale_history.py"
 
 
 @contextmanager
@@ -32,9 +32,9 @@ def scratch_watchbill() -> Iterator[Watchbill]:
 
 def make_history(config_folder: Path, megabytes: int) -> None:
     """Copies of the real corpus, flushed so that no timing pays for writing them."""
-    if not _SCALE_HISTORY.exists():
-        sys.exit(f"This needs the corpus and {_SCALE_HISTORY}.")
-    scale = [sys.executable, _SCALE_HISTORY, config_folder, f"--megabytes={megabytes}"]
+    if not SCALE_HISTORY.exists():
+        sys.exit(f"This needs the corpus and {SCALE_HISTORY}.")
+    scale = [sys.executable, SCALE_HISTORY, config_folder, f"--megabytes={megabytes}"]
     subprocess.run(scale, check=True, stdout=sys.stderr)
     os.sync()
 

@@ -4,12 +4,12 @@ With --all it takes every page in light, dark and at a phone's width, for a look
 """
 
 import argparse
-import shutil
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
 from bench.scratch import scratch_watchbill
+from tests.support.chromium import launch_chromium
 from tests.support.demo import enter, running_demo
 
 DESK = {"width": 1360, "height": 760}
@@ -53,9 +53,7 @@ def main() -> None:
             "tiles": "tiles",
         }
         with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(
-                executable_path=shutil.which("chromium"), env=watchbill.environment
-            )
+            browser = launch_chromium(playwright, watchbill.environment)
             page = browser.new_page()
             page.goto(link)
             origin = link.partition("/sign-in")[0]

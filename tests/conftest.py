@@ -1,11 +1,11 @@
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
 import hypothesis
 import pytest
 
+from tests.support.chromium import launch_chromium
 from tests.support.command_line import Watchbill
 from watchbill.claude.sandbox import Sandbox
 from watchbill.claude.scripted import ScriptedModel
@@ -86,14 +86,10 @@ def shared():
 def browser(tmp_path_factory):
     from playwright.sync_api import expect, sync_playwright
 
-    names = ("chromium", "chromium-browser", "/Applications/Chromium.app/Contents/MacOS/Chromium")
-    executable = next(filter(None, map(shutil.which, names)), None)
-    if executable is None:
-        pytest.fail("Chromium is not installed. scripts/test installs it.")
     expect.set_options(timeout=45_000)
     environment = {"HOME": str(tmp_path_factory.mktemp("chromium")), "PATH": os.environ["PATH"]}
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable, env=environment)
+        browser = launch_chromium(playwright, environment)
         yield browser
         browser.close()
 

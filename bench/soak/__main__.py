@@ -7,9 +7,7 @@ import argparse
 import json
 import os
 import random
-import shutil
 import signal
-import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -20,17 +18,18 @@ import psutil
 from playwright.sync_api import Error, Page, sync_playwright
 
 from bench.report import Report
-from bench.scratch import scratch_watchbill
+from bench.scratch import SCALE_HISTORY, make_history, scratch_watchbill
 from bench.soak.sailor import Sailor
 from tests.support.api import Api
+from tests.support.chromium import launch_chromium
 from tests.support.command_line import Watchbill
 from tests.support.waiting import until
 from watchbill.claude.hook_events import WANTED_EVENTS
 from watchbill.claude.scripted import ScriptedModel
 from watchbill.system import processes
 
-SCALE_HISTORY = Path(__file__).parents[3] / "shared/tools/scale_history.py"
 HISTORY_MEGABYTES = 100
+# Watchbill stores an end only for some reasons.
 COUNTED_EVENTS = [event for event in WANTED_EVENTS if event != "SessionEnd"]
 
 
@@ -54,8 +53,7 @@ def add_history(watchbill: Watchbill) -> None:
     if not SCALE_HISTORY.exists():
         return print("There is no corpus, so only the soak's own transcripts are indexed.")
     made = watchbill.sandbox.root / "history"
-    scale = [sys.executable, SCALE_HISTORY, made, f"--megabytes={HISTORY_MEGABYTES}"]
-    subprocess.run(scale, check=True, stdout=sys.stderr)
+    make_history(made, HISTORY_MEGABYTES)
     return (made / "projects").rename(watchbill.sandbox.config_directory / "projects")
 
 
@@ -107,9 +105,7 @@ def main() -> None:
         sailors = [enlist(watchbill, api, model, number) for number in range(options.sessions)]
         seen, memory, kills, reloads = family(watchbill), [], 0, 0
         with sync_playwright() as playwright, ThreadPoolExecutor(len(sailors)) as pool:
-            browser = playwright.chromium.launch(
-                executable_path=shutil.which("chromium"), env=watchbill.environment
-            )
+            browser = launch_chromium(playwright, watchbill.environment)
             page = browser.new_page()
             page.goto(watchbill.json("open")["url"])
             started = time.monotonic()
