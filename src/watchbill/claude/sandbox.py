@@ -17,6 +17,7 @@ from typing import Self
 import psutil
 
 from watchbill.model.errors import UnavailableError
+from watchbill.system import processes
 from watchbill.system.home import HOME_VARIABLE
 
 _API_KEY = "sk-ant-dummy-00000000000000000000"
@@ -129,7 +130,7 @@ class Sandbox:
                 if (
                     process.pid != os.getpid()
                     and Path(process.cwd()).is_relative_to(self.root)
-                    and process.environ().get(_MARKER) == str(self.root)
+                    and processes.variables(process).get(_MARKER) == str(self.root)
                 ):
                     found.append(process)
         return found

@@ -113,7 +113,7 @@ class Process:
         for process in map(processes.find, psutil.pids()):
             with suppress(psutil.Error, OSError):
                 young = process is not None and process.create_time() >= born - 1
-                if process and young and process.environ().get(MARKER) == self._mark:
+                if process and young and processes.variables(process).get(MARKER) == self._mark:
                     found.append(process)
         return found
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -19,7 +18,7 @@ from watchbill.model.launching import Past
 from watchbill.model.session import Launch
 from watchbill.sessions.record import Setup
 from watchbill.sessions.spool import Channel, Spool
-from watchbill.system import tmux
+from watchbill.system import processes, tmux
 from watchbill.system.git import head_commit
 from watchbill.system.home import HOME_VARIABLE, Home
 from watchbill.system.login_shell import inherited_environment, login_environment
@@ -87,18 +86,13 @@ def launch_environment(given: Mapping[str, str] | None) -> dict[str, str]:
 
 def restart_environment(process: psutil.Process | None, given: Mapping[str, str]) -> dict[str, str]:
     """A session keeps its own keys and paths, and takes only the binary that `given` leads to."""
-    own = dict(given)
-    with suppress(psutil.Error, OSError):
-        own = (process.environ() if process else None) or own
+    own = (processes.variables(process) if process else None) or dict(given)
     return own | {variables.BINARY_VARIABLE: str(find_binary(given))}
 
 
 def session_of(process: psutil.Process) -> str | None:
     """The managed session that a process descends from, even once its pane is gone."""
-    try:
-        return process.environ().get(SESSION_VARIABLE)
-    except (psutil.Error, OSError):
-        return None
+    return processes.variables(process).get(SESSION_VARIABLE)
 
 
 def is_chosen(folder: Path, environment: Mapping[str, str]) -> bool:

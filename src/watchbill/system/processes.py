@@ -12,6 +12,9 @@ import psutil
 
 from watchbill.model.errors import UnavailableError
 
+_LOAD_SECONDS = 1.0
+_BUSY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+
 
 def run(
     command: Sequence[str | Path],
@@ -69,6 +72,20 @@ def is_alive(process: psutil.Process) -> bool:
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
+
+
+def variables(process: psutil.Process) -> dict[str, str]:
+    """Its environment, or nothing if it has gone or is another user's."""
+    deadline = time.monotonic() + _LOAD_SECONDS
+    try:
+        # Linux shows none in the middle of an `exec`, even once `Popen` has returned.
+        while not (found := process.environ()):
+            if process.status() not in _BUSY or time.monotonic() > deadline:
+                return process.environ()
+            time.sleep(0.001)
+    except (psutil.Error, OSError):
+        return {}
+    return found
 
 
 def descendants(process: psutil.Process) -> list[psutil.Process]:

@@ -1,0 +1,29 @@
+import subprocess
+from contextlib import contextmanager
+
+import psutil
+
+from watchbill.system import processes
+
+
+@contextmanager
+def started(command, environment):
+    with subprocess.Popen(command, env=environment) as child:
+        try:
+            yield psutil.Process(child.pid)
+        finally:
+            child.kill()
+
+
+def test_the_variables_of_a_program_that_is_still_being_loaded():
+    # So many that loading takes long enough to be caught at it.
+    environment = {f"V{number}": "x" for number in range(20_000)}
+    for _ in range(20):
+        with started(["/bin/sleep", "600"], environment) as process:
+            assert processes.variables(process) == environment
+
+
+def test_a_busy_program_with_no_variables_and_one_that_has_gone():
+    with started(["/bin/sh", "-c", "while :; do :; done"], {}) as process:
+        assert processes.variables(process) == {}
+    assert processes.variables(process) == {}
