@@ -171,3 +171,34 @@ def test_a_phone_answers_by_touch_and_resizes_nothing(dashboard, browser, watchb
         expect(screen(phone)).to_contain_text("Watered.")
         assert window_size(watchbill, id) == at_the_desk
         assert accessibility_faults(phone) == []
+
+
+def test_just_after_a_request_goes_a_click_is_ignored_but_typed_words_are_sent(
+    page, watchbill, model, tmp_path
+):
+    for name in ("north", "south"):
+        (tmp_path / name).write_text(f"{name} bed")
+    reads = [tools.read(tmp_path / "north"), tools.read(tmp_path / "south")]
+    model.script(reads, tools.ask("Sow what?", "Peas", "Kale"), "Sown.")
+    id = watchbill.json("new", "--prompt", "sow")["id"]
+    page.clock.install(time=0)
+    page.goto(watchbill.json("open")["url"])
+    page.get_by_role("link", name="Inbox").click()
+    cards = page.get_by_role("article")
+    expect(cards).to_have_count(2)
+
+    page.clock.pause_at(3600)
+    button(cards.filter(has_text="north"), "Allow once").click()
+    expect(cards).to_have_count(1)
+    button(page, "Allow once").click(force=True)
+    button(page, "Deny and say why…").click()
+    page.get_by_label("What to do instead").fill("Not that one")
+    page.keyboard.press("Enter")
+
+    expect(cards).to_contain_text("Sow what?")
+    read, refused = model.requests[-1].results
+    assert ("north bed" in read.text, "Not that one" in refused.text) == (True, True)
+    page.get_by_label("Your own answer").fill("Leeks")
+    page.keyboard.press("Enter")
+    watchbill.wait_for(id, "idle", activity="Sown.")
+    assert tools.answers(model.requests[-1].results[0]) == ["Leeks"]

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Schemas } from "@/api/types";
 import { Button } from "@/components/button";
-import { settled } from "@/state/inbox";
+import { onePress } from "@/state/inbox";
 
 interface Props {
   questions: Schemas["Question"][];
@@ -39,8 +39,7 @@ export function Questions({ questions, onAnswer, onSkip }: Props) {
           const { labels, words } = chosen[index] as Choosing;
           function pick(label: string) {
             const others = labels.filter((each) => each !== label);
-            if (atOnce) onAnswer([label]);
-            else if (!multiple) change(index, { labels: [label], words: "" });
+            if (!multiple) change(index, { labels: [label], words: "" });
             else
               change(index, {
                 labels: labels.includes(label) ? others : [...others, label],
@@ -56,9 +55,9 @@ export function Questions({ questions, onAnswer, onSkip }: Props) {
                 <button
                   key={label}
                   type="button"
-                  aria-pressed={atOnce ? undefined : labels.includes(label)}
-                  aria-disabled={!settled.value}
-                  onClick={() => pick(label)}
+                  {...(atOnce
+                    ? onePress(() => onAnswer([label]))
+                    : { "aria-pressed": labels.includes(label), onClick: () => pick(label) })}
                 >
                   <strong>{label}</strong> {description}
                 </button>
@@ -80,9 +79,7 @@ export function Questions({ questions, onAnswer, onSkip }: Props) {
         <Button type="submit" variant="primary" disabled={!answers.every(Boolean)}>
           Answer
         </Button>
-        <Button aria-disabled={!settled.value} onClick={onSkip}>
-          Decline
-        </Button>
+        <Button {...onePress(onSkip)}>Decline</Button>
       </div>
     </form>
   );

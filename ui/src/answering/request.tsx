@@ -6,7 +6,7 @@ import type { Schemas } from "@/api/types";
 import { Button } from "@/components/button";
 import { toastError } from "@/components/toast";
 import { Elapsed, StateIcon } from "@/session/state";
-import { type Item, settled } from "@/state/inbox";
+import { type Item, onePress } from "@/state/inbox";
 import { href, navigate } from "@/state/route";
 import { sessions } from "@/state/sessions";
 import { focusTerminal } from "@/terminal/view";
@@ -23,7 +23,7 @@ export function RequestCard({ item, named }: { item: Item; named?: boolean }) {
   const sending = useRef(false);
 
   async function answer(given: Answer) {
-    if (sending.current || !settled.value) return;
+    if (sending.current) return;
     sending.current = true;
     // This card is about to go, and would take the keyboard's place with it.
     card.current?.closest<HTMLElement>("[data-requests]")?.focus({ preventScroll: true });
@@ -87,10 +87,7 @@ function Verdict({ request, answer }: { request: Request; answer: (given: Answer
   const input = useRef<HTMLInputElement>(null);
   useLayoutEffect(() => void (explaining && input.current?.focus()), [explaining]);
   const isPlan = request.kind === "plan";
-  const guarded = (given: Answer) => ({
-    "aria-disabled": !settled.value,
-    onClick: () => answer(given),
-  });
+  const guarded = (given: Answer) => onePress(() => answer(given));
 
   if (explaining) {
     return (
