@@ -1,10 +1,12 @@
 import os
+import signal
 import subprocess
 from pathlib import Path
 
 import hypothesis
 import pytest
 
+from tests.support.api import configure
 from tests.support.chromium import launch_chromium
 from tests.support.command_line import Watchbill
 from watchbill.claude.sandbox import Sandbox
@@ -41,6 +43,14 @@ def pinned_path(claude_binary, tmp_path_factory):
 def outer_environment():
     """The environment pytest was started in, for tests that must reach a package registry."""
     return dict(os.environ)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def deliverable_signals():
+    """`nohup` and `&` ignore these. A child inherits that, but it does not inherit a handler."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) is signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)
@@ -109,5 +119,7 @@ def page(browser):
 @pytest.fixture
 def dashboard(watchbill, page):
     """The page, signed in to the sandbox's daemon."""
+    # Not the default port, which another test could take during a restart.
+    configure(watchbill, "[server]\nport = 0")
     page.goto(watchbill.json("open")["url"])
     return page

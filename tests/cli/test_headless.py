@@ -144,7 +144,6 @@ def test_a_stopped_batch_keeps_its_results_and_leaves_nothing(model, sandbox, wa
         [*watchbill.command, "batch", file, "-j", "1", "--allow", "Bash"],
         cwd=sandbox.workspace,
         env=sandbox.environment,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as child:
         until((sandbox.workspace / "begun").exists)
         assert [result["id"] for result in results_of(file)] == ["quick"]

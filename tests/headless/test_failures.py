@@ -136,7 +136,6 @@ def test_control_c_leaves_nothing_running_even_with_no_close(model, sandbox):
         cwd=sandbox.root,
         env=sandbox.environment,
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as child:
         until((sandbox.workspace / "begun").exists)
         child.send_signal(signal.SIGINT)

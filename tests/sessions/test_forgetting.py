@@ -27,7 +27,7 @@ def test_a_purge_reaches_store_wal_and_spool_with_or_without_a_daemon(watchbill,
 
     watchbill.run("shutdown")
     watchbill.submit(session["id"], "now yaks")
-    watchbill.wait_for_text(session["id"], "About yaks.")
+    until(lambda: holding(watchbill, "About yaks."))
     watchbill.tmux("kill-server")
     assert holding(watchbill, "yaks")
     purge_sessions(watchbill.home, second)
