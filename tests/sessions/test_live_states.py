@@ -82,7 +82,7 @@ def test_compact_rename_clear_exit_and_resume(watchbill, model):
     watchbill.wait_for(id, "idle", activity="One.")
     one_turn = row_once(watchbill, id, lambda row: row["cost_usd"] and row["context"])["cost_usd"]
     watchbill.submit(id, "count again")
-    watchbill.wait_for(id, "idle", activity="Two.")
+    watchbill.wait_for(id, "idle", activity="Two.", cost_usd=pytest.approx(2 * one_turn))
 
     watchbill.submit(id, "/compact")
     watchbill.wait_for(id, "idle", compactions=1)

@@ -105,6 +105,7 @@ def _kill_tree(pid):
         return
     with suppress(psutil.NoSuchProcess):
         root = psutil.Process(int(pid))
+        root.suspend()  # Or it could start a child after they are listed.
         for process in [root, *root.children(recursive=True)]:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
