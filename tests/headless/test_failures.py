@@ -100,6 +100,27 @@ def test_a_process_that_ends_without_a_result(model, sandbox, start):
     assert chat.send("Again").text == "Back."
 
 
+@pytest.mark.parametrize("finished_turns", [0, 1])
+def test_a_chat_begins_again_only_if_no_finished_turn_is_lost(
+    model, sandbox, start, finished_turns
+):
+    model.script(*["Warm."] * finished_turns, tools.shell(STUBBORN), "Back.")
+    chat = start(on_permission=lambda call: True)
+    for _ in range(finished_turns):
+        chat.send("Start")
+    pending = chat.submit("Go")
+    until((sandbox.workspace / "begun").exists)
+    next(each for each in working_in(sandbox.workspace) if each.ppid() == os.getpid()).kill()
+    pending.wait(check=False)
+    for transcript in sandbox.config_directory.glob("projects/*/*.jsonl"):
+        transcript.unlink()
+    if finished_turns:
+        assert "No conversation found" in failure_of(chat).message
+    else:
+        assert chat.send("Again").text == "Back."
+        assert model.requests[-1].prompts == ["Again"]
+
+
 def test_a_timeout_during_a_command_leaves_nothing_running(model, sandbox, start):
     model.script("Warm.", tools.shell(STUBBORN), "Back.")
     chat = start(on_permission=lambda call: True, timeout=10, model="claude-haiku-4-5")

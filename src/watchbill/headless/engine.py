@@ -12,7 +12,7 @@ from uuid import uuid4
 
 from msgspec.structs import replace
 
-from watchbill.claude.print_mode import messages
+from watchbill.claude.print_mode import events, messages
 from watchbill.claude.print_mode.spending import Ledger
 from watchbill.headless.answering import Invoke
 from watchbill.headless.exchange import Exchange
@@ -50,6 +50,8 @@ class Engine:
             tempfile.mkdtemp(prefix="watchbill-") if given is None else given
         ).resolve()
         self._ledger = Ledger()
+        self._established_id: str | None = None
+        """The latest conversation in which a turn has run to its end."""
         self._process: Process | None = None
         self._unfinished: list[Progress] = []
         self._queue: SimpleQueue[Progress | None] = SimpleQueue()
@@ -159,12 +161,22 @@ class Engine:
             self._end_process(kill=False)
         if reused and exchange.unheard:
             return self._exchange(progress)
+        if events.found_no_conversation(turn.error) and self._has_nothing_to_lose():
+            self._end_process(kill=True)
+            self.conversation_id = None
+            return self._exchange(progress)
         if exchange.conversation_saved:
             self.conversation_id = turn.conversation_id
+            if not exchange.process_ended:
+                self._established_id = turn.conversation_id
         elif turn.setup and turn.conversation_id != self.conversation_id:
             # It was cleared, and the next process must not resume what came before.
             self.conversation_id = None
         return turn
+
+    def _has_nothing_to_lose(self) -> bool:
+        """Transcripts are written late, so a first turn that was killed may have left none."""
+        return self.conversation_id not in (None, self._established_id)
 
     def _start_process(self) -> Process:
         cap = self._options.get("max_cost_usd")

@@ -17,6 +17,7 @@ _LIMITS = {
 _BUSY_STATUSES = (429, 529)
 _UNAUTHORIZED = 401
 _LOGGED_OUT = "Not logged in"
+_NO_CONVERSATION = "No conversation found with session ID"
 _BLOCKING_EXIT_CODE = 2
 _CUT_SHORT = "The user doesn't want to proceed with this tool use."
 _INTERRUPTION_NOTE = "[Request interrupted by user for tool use]"
@@ -141,3 +142,8 @@ def _names(event: Payload, key: str) -> tuple[str, ...]:
     items = event.get(key)
     listed = items if isinstance(items, list) else []
     return tuple(str(item.get("name") if isinstance(item, dict) else item) for item in listed)
+
+
+def found_no_conversation(failure: Failure | None) -> bool:
+    """Whether `--resume` named a conversation that has no transcript."""
+    return failure is not None and failure.message.startswith(_NO_CONVERSATION)
