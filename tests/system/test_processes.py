@@ -1,8 +1,10 @@
 import subprocess
+import sys
 from contextlib import contextmanager
 
 import psutil
 
+from tests.support.waiting import until
 from watchbill.system import processes
 
 
@@ -27,3 +29,16 @@ def test_a_busy_program_with_no_variables_and_one_that_has_gone():
     with started(["/bin/sh", "-c", "while :; do :; done"], {}) as process:
         assert processes.variables(process) == {}
     assert processes.variables(process) == {}
+
+
+def test_a_killed_program_is_leaving_as_soon_as_its_variables_are_gone():
+    # So large that giving up its memory takes long enough to be caught at it.
+    program = "import signal; held = b'x' * 200_000_000; signal.pause()"
+    with started([sys.executable, "-c", program], {"CROP": "peas"}) as process:
+        until(lambda: process.memory_info().rss > 200_000_000)
+        assert not processes.is_leaving(process)
+        process.kill()
+        while processes.variables(process):
+            pass
+        assert processes.is_leaving(process)
+    assert processes.is_leaving(process)

@@ -9,6 +9,7 @@ from watchbill.model.errors import ConflictError
 from watchbill.sessions import preparation
 from watchbill.sessions.record import Record
 from watchbill.sessions.roster import Roster
+from watchbill.system import processes
 
 _EXIT_WAIT = 10.0
 
@@ -30,7 +31,8 @@ async def require_closed(roster: Roster, record: Record) -> None:
     deadline = time.monotonic() + _EXIT_WAIT
     while holder := find_holder(Path(record.setup.config_directory), conversation):
         # When tmux has just died, the session's own process may still be on its way out.
-        if preparation.session_of(holder) != record.id or time.monotonic() > deadline:
+        will_go = preparation.session_of(holder) == record.id or processes.is_leaving(holder)
+        if not will_go or time.monotonic() > deadline:
             raise ConflictError(
                 f"That conversation is already open outside Watchbill, in process {holder.pid}."
                 " Exit there first, or fork it."

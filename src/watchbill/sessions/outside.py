@@ -89,12 +89,13 @@ class Lookout:
                 found = find_running(folder, pid)
             except ValueError:
                 continue
-            if found and found.has_terminal and not self._is_ours(found):
+            if found and found.has_terminal and self._is_outside(found):
                 self._add(folder, found)
             (judged if found else self._stale).add(pid)
 
-    def _is_ours(self, found: Running) -> bool:
-        return preparation.session_of(found.process) in self._roster.records
+    def _is_outside(self, found: Running) -> bool:
+        is_ours = preparation.session_of(found.process) in self._roster.records
+        return not (is_ours or processes.is_leaving(found.process))
 
     def _add(self, folder: Path, found: Running) -> None:
         # Resumed in the user's own terminal again, a conversation keeps its one row.

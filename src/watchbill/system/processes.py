@@ -74,6 +74,14 @@ def is_alive(process: psutil.Process) -> bool:
         return False
 
 
+def is_leaving(process: psutil.Process) -> bool:
+    """A process gives up its memory, and so its variables, some time before it is a zombie."""
+    try:
+        return not process.memory_info().rss
+    except psutil.Error as error:
+        return isinstance(error, psutil.NoSuchProcess)
+
+
 def variables(process: psutil.Process) -> dict[str, str]:
     """Its environment, or nothing if it has gone or is another user's."""
     deadline = time.monotonic() + _LOAD_SECONDS
